@@ -1,0 +1,1 @@
+"""Repeatable reinforcement-learning studies for engineering problems."""

@@ -1,0 +1,1 @@
+"""Multiplier and vector-adder design."""

@@ -1,0 +1,1 @@
+"""Config loading, planning and the stages of the workflow."""

@@ -1,0 +1,1 @@
+"""The contract between the workflow and the domains."""

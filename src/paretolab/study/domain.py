@@ -1,0 +1,146 @@
+"""What the workflow asks of a domain."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from paretolab.study.method import Method
+from paretolab.study.settings import Settings
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from paretolab.study.context import Context
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """All that one job depends on. It reruns when any of the first four changes."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values: the study's settings that the job reads. The workflow adds the method's."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Paths or public names, by the key they get in `Context.files`."""
+    datasets: tuple[str, ...] = ()
+    revision: int = 1
+    """Raise it when the same settings would now give results that mean something else."""
+    threads: int = 1
+    mem_mb: int = 2000
+    runtime_min: int = 60
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    """For readers, with its unit."""
+    direction: Literal["min", "max"] | None
+    """Which way is better, if either."""
+
+
+@dataclass(frozen=True)
+class Score:
+    case: str
+    metric: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Point:
+    """A candidate in the Pareto test. Each run has a front and a hypervolume for each case."""
+
+    case: str
+    label: str
+    values: Mapping[str, float]
+    """Every objective by name. Further values become further columns."""
+    file: str = ""
+    """What the point stands for, relative to the evaluating job's folder."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: Sequence[Score]
+    points: Sequence[Point] = ()
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An off-policy estimate with its interval."""
+
+    estimator: str
+    value: float
+    low: float
+    high: float
+    true_value: float | None = None
+
+
+@dataclass(frozen=True)
+class ParetoTest:
+    objectives: tuple[str, ...]
+    """Names of metrics that have a direction."""
+    case: str
+    """The case whose points make the study's front."""
+    datasets: tuple[str, ...] = ()
+    """What `Domain.reference_point` reads."""
+
+
+class Domain(Settings):
+    """One study's problem. The fields are the keys of a study in the config, beside `name`,
+    `domain`, `seeds`, `methods` and `pareto`.
+
+    Every job imports this class while planning, so the working half imports torch and numba itself.
+    """
+
+    algorithms: ClassVar[Mapping[str, type[Method]]]
+
+    # Planning
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The problem in one line, for the report."""
+
+    def check(self, method: Method) -> None:
+        """Raise `InputError` if the method cannot run on this problem."""
+
+    @abstractmethod
+    def dataset_needs(self, name: str) -> Needs:
+        """The datasets that get built are those that some other job's `Needs` names."""
+
+    @abstractmethod
+    def train_needs(self, method: Method) -> Needs: ...
+
+    @abstractmethod
+    def evaluate_needs(self, method: Method) -> Needs: ...
+
+    def ope_needs(self, method: Method) -> Needs | None:
+        """None where the study has no off-policy evaluation."""
+        return None
+
+    @abstractmethod
+    def pareto_test(self) -> ParetoTest | None: ...
+
+    @abstractmethod
+    def metrics(self) -> Mapping[str, Metric]:
+        """Every score and objective by name, the most telling first."""
+
+    def notes(self) -> list[str]:
+        """What a reader of the results must know, such as why a stage is left out."""
+        return []
+
+    # Working
+
+    @abstractmethod
+    def build_dataset(self, name: str, context: Context) -> None: ...
+
+    @abstractmethod
+    def evaluate(self, method: Method, context: Context) -> Evaluation:
+        """Score what training left in `context.trained`."""
+
+    def ope(self, method: Method, context: Context) -> list[Estimate]:
+        raise NotImplementedError
+
+    def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
+        """Each objective's hypervolume reference, from fixed baselines and never from a method."""
+        raise NotImplementedError

@@ -1,0 +1,28 @@
+"""A job's curves and notes."""
+
+import logging
+from collections.abc import Callable, Mapping
+
+log = logging.getLogger(__name__)
+
+
+class Recorder:
+    """Keeps what a job logs, and passes each step on to `sink`, the job's journal."""
+
+    def __init__(self, sink: Callable[[int, dict[str, float]], None] | None = None) -> None:
+        self.rows: list[tuple[int, dict[str, float]]] = []
+        self.notes: list[str] = []
+        self._sink = sink
+
+    def log(self, step: int, metrics: Mapping[str, float]) -> None:
+        """Record points on curves. Steps must rise for each metric, and values be repeatable."""
+        values = {name: float(value) for name, value in metrics.items()}
+        self.rows.append((step, values))
+        if self._sink:
+            self._sink(step, values)
+
+    def note(self, text: str) -> None:
+        """Tell the reader of the results something: it goes to the log and into the report."""
+        if text not in self.notes:
+            self.notes.append(text)
+            log.warning(text)

@@ -1,0 +1,1 @@
+"""Carries journals and result files into MLflow."""
