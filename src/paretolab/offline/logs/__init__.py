@@ -1,0 +1,1 @@
+"""Logs of transitions on disk: three text formats, CSV and Parquet."""

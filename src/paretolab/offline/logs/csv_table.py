@@ -1,0 +1,124 @@
+"""Tables as CSV, including those that spreadsheets save."""
+
+import csv
+import re
+from array import array
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from paretolab.offline.logs.columns import (
+    FLAGS,
+    LABELS,
+    Labels,
+    Layout,
+    as_columns,
+    assemble,
+    plain_name,
+)
+from paretolab.offline.logs.lines import Numbers, read_lines
+from paretolab.offline.logs.log import Log, check_size
+from paretolab.ope.episodes import Episodes
+from paretolab.study.errors import InputError
+from paretolab.study.files import replacing
+
+_ROWS_AT_ONCE = 4096
+# A spreadsheet would run such text as a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def header_delimiter(line: str) -> str | None:
+    """The delimiter of `line`, if it is a table's header."""
+    for delimiter in ",;\t|":
+        names = {plain_name(cell.strip(" \"'")) for cell in line.strip().split(delimiter)}
+        if len(names & {"episode", "obs_0", "action", "reward"}) >= 2:
+            return delimiter
+    return None
+
+
+def read_csv(path: Path, first_line: int = 1) -> Log:
+    delimiter = header_delimiter(next(islice(read_lines(path), first_line - 1, None))) or ","
+    rows = _rows(path, first_line, delimiter)
+    _, headings = next(rows)
+    layout = Layout.of(headings, f"{path}, line {first_line}")
+    needed = max(max(positions) for positions in layout.positions.values()) + 1
+    named = max(position for position, heading in enumerate(headings) if heading.strip()) + 1
+    numbers = Numbers(path)
+    if delimiter == ";":
+        numbers.expect_decimal_commas()
+
+    names = {f: [plain_name(headings[p]) for p in at] for f, at in layout.positions.items()}
+    values = {field: array("d") for field in names if field not in LABELS}
+    codes = {field: array("q") for field in names if field in LABELS}
+    seen: dict[str, dict[str, int]] = {field: {} for field in codes}
+    lines = array("q")
+    for line, row in rows:
+        if row == headings:
+            continue
+        if len(row) < needed or "".join(row[named:]).strip():
+            raise InputError(
+                f"{path}, line {line}: the row has {len(row)} values, but the header has {named}."
+            )
+        lines.append(line)
+        check_size(f"{path}, line {line}", 0, len(lines) * needed)
+        for field, positions in layout.positions.items():
+            cells = [row[position] for position in positions]
+            if field in LABELS:
+                if not (label := _as_read(cells[0].strip())):
+                    raise InputError(f"{path}, line {line}: {field} is empty. Fill it in.")
+                codes[field].append(seen[field].setdefault(label, len(seen[field])))
+            elif field in FLAGS:
+                for cell, name in zip(cells, names[field], strict=True):
+                    values[field].append(numbers.flag(cell, line, name))
+            elif field == "next_obs" and not "".join(cells).strip():
+                values[field].fromlist([np.nan] * len(cells))
+            else:
+                values[field].fromlist(numbers.read(cells, line, names[field]))
+    numbers.finish()
+
+    matrices = {f: np.frombuffer(values.pop(f)).reshape(-1, len(names[f])) for f in list(values)}
+    labels = {
+        field: Labels(np.frombuffer(codes[field], np.int64), np.array(list(seen[field]), object))
+        for field in codes
+    }
+    return assemble(path, "CSV table", layout, matrices, labels, np.frombuffer(lines, np.int64))
+
+
+def _rows(path: Path, first_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the line on which it starts."""
+    source = islice(read_lines(path), first_line - 1, None)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first_line
+    try:
+        for row in reader:
+            if any(map(str.strip, row)):
+                yield line, row
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: the row is not valid CSV ({error}). Check its quotes."
+        ) from None
+
+
+def _as_read(label: str) -> str:
+    return label.removeprefix("'") if _FORMULA.match(label) else label
+
+
+def _as_written(column: np.ndarray) -> list[object]:
+    if column.dtype == object:
+        return [f"'{label}" if _FORMULA.match(label) else label for label in column]
+    if column.dtype == bool:
+        column = column.astype(int)
+    return ["" if value != value else value for value in column.tolist()]
+
+
+def write_csv(path: Path, episodes: Episodes) -> None:
+    columns = as_columns(episodes)
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        for start in range(0, episodes.steps, _ROWS_AT_ONCE):
+            cells = [_as_written(c[start : start + _ROWS_AT_ONCE]) for c in columns.values()]
+            writer.writerows(zip(*cells, strict=True))

@@ -1,0 +1,69 @@
+"""A log that has been read, the rules that hold in every format, and the limits on its size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
+from paretolab.study.errors import InputError
+
+MAX_FEATURES = 10_000
+MAX_ACTIONS = 1_000
+MAX_VALUES = 500_000_000
+MAX_LINE_CHARACTERS = 100_000_000
+
+Where = Callable[[int], str]
+"""Names the file and the line that hold a row."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Log:
+    path: Path
+    format: str
+    episodes: Episodes
+    where: Where
+    notes: tuple[str, ...] = ()
+    """What the reader assumed or passed over."""
+    has_rewards: bool = True
+
+
+def at_lines(path: Path, lines: Ints, unit: str = "line") -> Where:
+    return lambda row: f"{path}, {unit} {lines[row]}"
+
+
+def refuse(wrong: Flags, where: Where, problem: str | Callable[[int], str]) -> None:
+    """Stop at the first row that is `wrong`."""
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(f"{where(row)}: {problem if isinstance(problem, str) else problem(row)}")
+
+
+def check_size(place: str, features: int, values: int) -> None:
+    if features > MAX_FEATURES:
+        raise InputError(
+            f"{place}: a state has {features:,} values, and the limit is {MAX_FEATURES:,}."
+        )
+    if values > MAX_VALUES:
+        raise InputError(
+            f"{place}: the log holds more than {MAX_VALUES:,} numbers, which is the limit. "
+            "Use fewer episodes."
+        )
+
+
+def as_actions(values: Floats, where: Where, count: int = MAX_ACTIONS) -> Ints:
+    refuse(
+        (values != np.floor(values)) | (values < 0) | (values >= count),
+        where,
+        lambda row: (
+            f"the action is {values[row]:g}, but it must be a whole number from 0 to {count - 1}."
+        ),
+    )
+    return values.astype(np.int64)
+
+
+def quoted(text: str) -> str:
+    """A piece of a user's file, short and printable enough for a message."""
+    text = text.strip()
+    return repr(text if len(text) <= 40 else f"{text[:37]}...")
