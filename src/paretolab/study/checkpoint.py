@@ -39,6 +39,8 @@ class Checkpoint:
     ) -> None:
         self.path = path
         self.stop_requested = False
+        self.in_use = False
+        """Whether the job checkpoints at all. One that does not is stopped at once."""
         self._fingerprint = fingerprint
         self._recorder = recorder
         self._interval_s = interval_s
@@ -46,6 +48,7 @@ class Checkpoint:
 
     def load(self) -> State | None:
         """The saved state, if there is one. A file that cannot be used is set aside."""
+        self.in_use = True
         if not self.path.exists():
             return None
         try:

@@ -1,4 +1,4 @@
-"""The error that users see without a traceback."""
+"""The errors that users see without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(Exception):
     """A mistake in a user's file, setting or command. The message says where, and what to do."""
+
+
+class WorkflowFailed(Exception):
+    """Some jobs failed, through no mistake of the user's. The message names them and their logs."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

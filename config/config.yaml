@@ -1,0 +1,3 @@
+# The demo: every domain, visibly learning, with no downloads.
+# docs/workflow.md describes the keys.
+studies:

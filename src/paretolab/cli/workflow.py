@@ -1,0 +1,56 @@
+"""The commands that run studies and show them in MLflow."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Directory = Annotated[
+    Path, typer.Option("--directory", "-d", help="The folder that holds the results.")
+]
+Cores = Annotated[
+    int | None, typer.Option("--cores", "-j", min=1, help="Cores to use. The default is all.")
+]
+
+
+def run(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[CONFIG] [-- SNAKEMAKE ARGS]",
+            help="A config file or a packaged config such as 'smoke'. The default is the demo.",
+        ),
+    ] = None,
+    cores: Cores = None,
+    directory: Directory = Path(),
+) -> None:
+    """Run a config's studies, or what is left of them."""
+    from paretolab.pipeline.packaged import DEMO, find_config
+    from paretolab.pipeline.run import run_workflow
+
+    rest = list(arguments or [])
+    config = find_config(rest.pop(0)) if rest and not rest[0].startswith("-") else DEMO
+    try:
+        report = run_workflow(config, directory, cores, rest, typer.echo)
+    except KeyboardInterrupt:
+        typer.echo("Stopped. The same command resumes.", err=True)
+        raise typer.Exit(130) from None
+    if report.exists():
+        typer.echo(f"Report: {report}")
+
+
+def sync(directory: Directory = Path()) -> None:
+    """Carry journals and results into MLflow."""
+    from paretolab.tracking.sync import sync_directory
+
+    typer.echo(sync_directory(directory))
+
+
+def ui(
+    directory: Directory = Path(),
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 5000,
+) -> None:
+    """Sync, then serve the MLflow UI on this machine."""
+    from paretolab.tracking.ui import serve
+
+    serve(directory, port, typer.echo)

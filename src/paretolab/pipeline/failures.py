@@ -1,0 +1,24 @@
+"""Telling the user which jobs failed, and why."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from paretolab.study.layout import FAILURES, Job
+from paretolab.study.records import Failure
+
+
+def failures_since(start: datetime) -> list[Failure]:
+    found = (Failure.find(path) for path in sorted(FAILURES.rglob("[!.]*.json")))
+    return [failure for failure in found if failure and failure.time >= start]
+
+
+def describe(failures: Iterable[Failure]) -> str:
+    """A line for each failure. A mistake that stopped several jobs is told once."""
+    lines = (
+        failure.message
+        if failure.cause == "input"
+        else f"{failure.job} failed: {failure.message.rstrip('.')}. "
+        f"See {Job.from_key(failure.job).log.absolute()}."
+        for failure in failures
+    )
+    return "\n".join(dict.fromkeys(lines))

@@ -1,0 +1,179 @@
+"""The jobs that a config asks for, each with its fingerprint and resources."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from paretolab.pipeline.config import Config, StudySpec, check_config
+from paretolab.pipeline.plugins import allow_imports_from
+from paretolab.pipeline.validation import located
+from paretolab.study.domain import Domain, Needs
+from paretolab.study.errors import InputError
+from paretolab.study.files import value_hash
+from paretolab.study.layout import Job
+from paretolab.study.method import Method
+from paretolab.study.records import InputFile, Record
+from paretolab.study.sources import content_hash
+
+# Raise the revision when the tables or reports would now come out differently.
+_SUMMARIES = Needs(revision=1, mem_mb=1000, runtime_min=15)
+
+
+class Task(BaseModel):
+    """What a job depends on and asks for."""
+
+    fingerprint: str
+    settings: dict[str, Any]
+    files: dict[str, InputFile]
+    after: list[str]
+    """The keys of the jobs whose results it reads."""
+    threads: int
+    mem_mb: int
+    runtime_min: int
+
+
+class Plan(Record):
+    config: Config
+    import_folders: list[str]
+    tasks: dict[str, Task]
+    """By job key, each after those that it reads."""
+
+
+def make_plan(data: Any, source: Path) -> Plan:
+    """Check a config and all the files that it names, which start at the working directory."""
+    import_folders = [str(Path.cwd()), str(source.absolute().parent)]
+    allow_imports_from(import_folders)
+    config = check_config(data, _shortest(source))
+    planner = _Planner()
+    reports = [planner.add_study(name, study) for name, study in config.studies.items()]
+    index = planner.add(Job("index"), _SUMMARIES, after=reports)
+    if config.tracking != "none":
+        planner.add(Job("track"), Needs(runtime_min=120), after=[index])
+    return Plan(config=config, import_folders=import_folders, tasks=planner.tasks)
+
+
+def result_settings(method: Method) -> dict[str, Any]:
+    """A method's settings, without those that only ask the cluster for resources."""
+    return method.model_dump(mode="json", exclude={"mem_mb", "runtime"})
+
+
+def _shortest(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+class _Planner:
+    def __init__(self) -> None:
+        self.tasks: dict[str, Task] = {}
+        self._content_hash = cache(content_hash)
+
+    def add_study(self, name: str, study: StudySpec) -> Job:
+        """Add every job of a study, and return its last."""
+        domain = study.load_domain()
+        scored: list[Job] = []
+        for method_name, spec in study.methods.items():
+            method = study.load_method(method_name)
+            with located(spec.where):
+                domain.check(method)
+                train = _with_method(domain.train_needs(method), spec.algorithm, method)
+                later = {"evaluate": domain.evaluate_needs(method), "ope": domain.ope_needs(method)}
+                self._hashed(method.files())
+            with located(study.where):
+                for seed in study.seeds:
+                    run = self._add_reader(Job.of_run(name, method_name, seed), train, domain)
+                    scored += [
+                        self._add_reader(run.at(stage), needs, domain, [run])
+                        for stage, needs in later.items()
+                        if needs is not None
+                    ]
+
+        results = [self.add(Job("collect", name), _SUMMARIES, after=scored)]
+        with located(study.where):
+            if test := domain.pareto_test():
+                directions = {key: domain.metrics()[key].direction for key in test.objectives}
+                needs = replace(
+                    _SUMMARIES,
+                    settings={
+                        "objectives": directions,
+                        "case": test.case,
+                        "reference": study.reference,
+                    },
+                    datasets=() if study.reference else test.datasets,
+                )
+                evaluations = [job for job in scored if job.stage == "evaluate"]
+                after = [*results, *evaluations]
+                results.append(self._add_reader(Job("pareto", name), needs, domain, after))
+            shown = {"domain": study.domain, "study": domain.as_json(), "notes": domain.notes()}
+        summary = self.add(Job("summarize", name), _SUMMARIES, after=results)
+        return self.add(Job("report", name), replace(_SUMMARIES, settings=shown), [summary])
+
+    def add(self, job: Job, needs: Needs, after: Iterable[Job]) -> Job:
+        files = self._hashed(needs.files)
+        hashes = {file.source: file.sha256 for file in files.values()}
+        upstream = {earlier.key: self.tasks[earlier.key].fingerprint for earlier in after}
+        identity = {
+            "job": job.key,
+            "settings": _by_content(needs.settings, hashes),
+            "files": {key: file.sha256 for key, file in files.items()},
+            "after": list(upstream.items()),
+            "revision": needs.revision,
+        }
+        self.tasks[job.key] = Task(
+            fingerprint=value_hash(identity),
+            settings=dict(needs.settings),
+            files=files,
+            after=list(upstream),
+            threads=needs.threads,
+            mem_mb=needs.mem_mb,
+            runtime_min=needs.runtime_min,
+        )
+        return job
+
+    def _add_reader(
+        self,
+        job: Job,
+        needs: Needs,
+        domain: Domain,
+        after: Iterable[Job] = (),
+        waiting: tuple[Job, ...] = (),
+    ) -> Job:
+        """Add a job after the datasets that it reads, and those that they read."""
+        datasets = [Job("dataset", job.study, name) for name in sorted(set(needs.datasets))]
+        for dataset in datasets:
+            if dataset in waiting:
+                raise InputError(f"the dataset '{dataset.item}' depends on itself.")
+            if dataset.key not in self.tasks:
+                own = domain.dataset_needs(dataset.item)
+                self._add_reader(dataset, own, domain, waiting=(*waiting, dataset))
+        return self.add(job, needs, [*after, *datasets])
+
+    def _hashed(self, files: Mapping[str, str]) -> dict[str, InputFile]:
+        return {k: InputFile(source=s, sha256=self._content_hash(s)) for k, s in files.items()}
+
+
+def _with_method(needs: Needs, algorithm: str, method: Method) -> Needs:
+    return replace(
+        needs,
+        settings={
+            "algorithm": algorithm,
+            "revision": method.revision,
+            "method": result_settings(method),
+            "study": dict(needs.settings),
+        },
+        files={**needs.files, **method.files()},
+        threads=max(needs.threads, method.threads),
+        mem_mb=method.mem_mb or needs.mem_mb,
+        runtime_min=method.runtime or needs.runtime_min,
+    )
+
+
+def _by_content(value: Any, hashes: Mapping[str, str]) -> Any:
+    """Settings with each file's path replaced by its hash, so that moving it reruns nothing."""
+    if isinstance(value, Mapping):
+        return {key: _by_content(item, hashes) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_by_content(item, hashes) for item in value]
+    return hashes.get(value, value) if isinstance(value, str) else value

@@ -1,0 +1,139 @@
+"""What the Snakefile asks of the package, so that its rules stay thin."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from paretolab.pipeline.failures import describe, failures_since
+from paretolab.pipeline.packaged import DEMO
+from paretolab.pipeline.plan import Plan, Task, make_plan
+from paretolab.pipeline.provenance import source_hash
+from paretolab.pipeline.yaml_file import read_yaml
+from paretolab.study.errors import InputError
+from paretolab.study.files import value_hash
+from paretolab.study.layout import PLANS, Job
+from paretolab.study.records import Manifest
+from paretolab.tracking.watcher import Watcher
+
+CONFIG_VARIABLE = "PARETOLAB_CONFIG"
+"""Set by `paretolab run`, which then tells the user of failures and warnings itself."""
+
+
+class Rule:
+    """One stage's paths, with wildcards, and its functions of those wildcards."""
+
+    def __init__(self, plan: Plan, pattern: Job) -> None:
+        self._plan = plan
+        self._key = pattern.key
+        self.output = str(pattern.manifest)
+        self.log = str(pattern.log)
+        self.benchmark = str(pattern.benchmark)
+        self.input = self._from_task(lambda t: [str(Job.from_key(k).manifest) for k in t.after])
+        self.fingerprint = self._from_task(lambda task: task.fingerprint)
+        self.threads = self._from_task(lambda task: task.threads)
+        self.mem_mb = self._from_task(lambda task: task.mem_mb)
+        self.runtime = self._from_task(lambda task: task.runtime_min)
+
+    def key(self, wildcards: Any) -> str:
+        return self._key.format(**wildcards)
+
+    def _from_task(self, get: Callable[[Task], Any]) -> Callable[[Any], Any]:
+        return lambda wildcards: get(self._plan.tasks[self.key(wildcards)])
+
+
+class Pipeline:
+    """The plan for one call of Snakemake, whose `workflow` and `config` objects it takes."""
+
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        self._started = datetime.now(UTC)
+        self._watcher: Watcher | None = None
+        try:
+            self.plan = make_plan(*_read_config(workflow, config))
+            if workflow.is_main_process:
+                self._review_results(workflow.dag_settings)
+        except InputError as error:
+            print(error, file=sys.stderr)
+            raise SystemExit(2) from None
+
+        plan_file = PLANS / f"{value_hash(self.plan.model_dump_json())[:16]}.json"
+        if not workflow.output_settings.dryrun and not plan_file.exists():
+            self.plan.write(plan_file)
+        # -P keeps a user's files from hiding modules, and a fixed hash seed fixes sets' order.
+        job = [sys.executable, "-P", "-m", "paretolab.pipeline.job", str(plan_file)]
+        self.launch = f"PYTHONHASHSEED=0 exec {shlex.join(job)}"
+        self.target = str(Job.from_key(list(self.plan.tasks)[-1]).manifest)
+
+    def rule(self, stage: str, study: str = "", item: str = "") -> Rule:
+        return Rule(self.plan, Job(stage, study, item))
+
+    def on_start(self) -> None:
+        if self.plan.config.tracking != "none":
+            self._watcher = Watcher(live=self.plan.config.tracking == "live")
+
+    def on_success(self) -> None:
+        if self._watcher:
+            self._watcher.close(synced=Job("track").manifest.exists())
+        self._tell("\n".join(tracking_warnings(self._started)))
+
+    def on_error(self) -> None:
+        if self._watcher:
+            self._watcher.close(synced=False)
+        self._tell(describe(failures_since(self._started)))
+
+    def _review_results(self, dag_settings: Any) -> None:
+        """Snakemake knows fingerprints only while it has .snakemake/, and never sees the files
+        that a manifest lists. So results that are out of date or incomplete are forced."""
+        stale, warning = review_results(self.plan)
+        self._tell(warning)
+        if dag_settings and not dag_settings.targets:  # forcing a file makes it a target
+            dag_settings.forcerun = {*dag_settings.forcerun, *(str(j.manifest) for j in stale)}
+
+    @staticmethod
+    def _tell(text: str) -> None:
+        if text and CONFIG_VARIABLE not in os.environ:
+            print(text, file=sys.stderr)
+
+
+def review_results(plan: Plan) -> tuple[list[Job], str]:
+    """The jobs whose results no longer stand, and a warning if kept runs came from other code."""
+    stale = []
+    other_source = 0
+    for key, task in plan.tasks.items():
+        job = Job.from_key(key)
+        if manifest := Manifest.find(job.manifest):
+            whole = all((job.folder / name).exists() for name in manifest.files)
+            if manifest.fingerprint != task.fingerprint or not whole:
+                stale.append(job)
+            elif job.stage == "train":
+                other_source += manifest.provenance.source_sha256 != source_hash()
+    warning = (
+        f"{other_source} finished run(s) came from other source code, and are kept. "
+        "Snakemake's `--forcerun train` trains every run again."
+    )
+    return stale, warning if other_source else ""
+
+
+def tracking_warnings(since: datetime) -> list[str]:
+    stamp = Manifest.find(Job("track").manifest)
+    return stamp.notes if stamp and stamp.finished >= since else []
+
+
+def _read_config(workflow: Any, config: dict[str, Any]) -> tuple[Any, Path]:
+    """Files are read again here, because Snakemake's reader lets a repeated key pass."""
+    files = [Path(file) for file in workflow.overwrite_configfiles]
+    if CONFIG_VARIABLE in os.environ:
+        files.insert(0, Path(os.environ[CONFIG_VARIABLE]))
+    if not files and "studies" in config:
+        return config, Path("config")
+    files = files or [DEMO]
+    merged: dict[str, Any] = {}
+    for file in files:
+        content = read_yaml(file)
+        if not isinstance(content, dict):
+            return content, file
+        merged |= content
+    return merged | dict(workflow.config_settings.config), files[-1]

@@ -1,0 +1,218 @@
+"""What each stage does, from preparing its folder to writing its manifest."""
+
+import shutil
+import signal
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from paretolab.pipeline.config import StudySpec
+from paretolab.pipeline.determinism import seed_global_generators
+from paretolab.pipeline.plan import Plan, Task, result_settings
+from paretolab.study import layout
+from paretolab.study.checkpoint import Checkpoint, Interrupted
+from paretolab.study.context import Context
+from paretolab.study.errors import InputError
+from paretolab.study.files import file_hash
+from paretolab.study.journal import Journal
+from paretolab.study.layout import Job
+from paretolab.study.recorder import Recorder
+from paretolab.study.records import Manifest, Start
+from paretolab.study.sources import locate
+from paretolab.study.tables import write_table
+
+_RUN_STAGES = ("train", "evaluate", "ope")
+_STAGES_WITH_OWN_FOLDER = ("dataset", *_RUN_STAGES, "pareto")
+
+
+@dataclass(frozen=True)
+class _Work:
+    plan: Plan
+    job: Job
+    context: Context
+    files: list[str] = field(default_factory=list)
+    """What the stage wrote, if it shares its folder with others."""
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def study(self) -> StudySpec:
+        return self.plan.config.studies[self.job.study]
+
+    def planned(self, stage: str) -> list[Job]:
+        jobs = map(Job.from_key, self.plan.tasks)
+        return [job for job in jobs if (job.stage, job.study) == (stage, self.job.study)]
+
+
+def run_stage(plan: Plan, job: Job, start: Start, journal: Journal | None) -> None:
+    job.manifest.unlink(missing_ok=True)
+    if job.stage in _STAGES_WITH_OWN_FOLDER and job.folder.exists():
+        shutil.rmtree(job.folder)
+    job.folder.mkdir(parents=True, exist_ok=True)
+    context = _context(plan, job, start, journal)
+    seed_global_generators(context.seed)
+    _stop_on_signals(context.checkpoint)
+
+    work = _Work(plan, job, context)
+    try:
+        _STAGES[job.stage](work)
+    finally:
+        # Snakemake no longer counts a result that arrives now, and a cluster that signals every
+        # process may have broken the job's workers. Either way the last checkpoint stands.
+        if context.checkpoint.stop_requested:
+            raise Interrupted
+    if context.recorder.rows or job.stage == "train":
+        rows = (
+            {"step": int(step), "metric": metric, "value": value}
+            for step, values in context.recorder.rows
+            for metric, value in values.items()
+        )
+        write_table(_unused(job, layout.CURVES), ("step", "metric", "value"), rows)
+
+    names = work.files
+    if job.stage in _STAGES_WITH_OWN_FOLDER:
+        names = [p.relative_to(job.folder).as_posix() for p in job.folder.rglob("*") if p.is_file()]
+    Manifest(
+        **dict(start),
+        finished=datetime.now(UTC),
+        files={name: file_hash(job.folder / name) for name in sorted(names)},
+        notes=context.recorder.notes,
+        details=work.details,
+    ).write(_unused(job, job.manifest.name))
+    context.checkpoint.discard()
+
+
+def _context(plan: Plan, job: Job, start: Start, journal: Journal | None) -> Context:
+    task = plan.tasks[job.key]
+    recorder = Recorder(journal.log if journal else None)
+    after = [Job.from_key(key) for key in task.after]
+    interval_s = plan.config.checkpoint_interval_s
+    layout.CACHE.mkdir(parents=True, exist_ok=True)
+    return Context(
+        folder=job.folder,
+        seed=job.seed if job.stage in _RUN_STAGES else 0,
+        recorder=recorder,
+        checkpoint=Checkpoint(job.checkpoint, start.stamp(), recorder, interval_s),
+        cache=layout.CACHE,
+        threads=task.threads,
+        files=_located_files(task),
+        datasets={other.item: other.folder for other in after if other.stage == "dataset"},
+        trained=job.at("train").folder if job.stage in ("evaluate", "ope") else Path(),
+    )
+
+
+def _located_files(task: Task) -> dict[str, Path]:
+    paths = {key: locate(file.source) for key, file in task.files.items()}
+    for key, path in paths.items():
+        if file_hash(path) != task.files[key].sha256:
+            raise InputError(f"{path}: it changed after the workflow started. Run again.")
+    return paths
+
+
+def _stop_on_signals(checkpoint: Checkpoint) -> None:
+    def stop(*_: object) -> None:
+        asked_before, checkpoint.stop_requested = checkpoint.stop_requested, True
+        if not checkpoint.in_use and not asked_before:
+            raise Interrupted
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+
+
+def _unused(job: Job, name: str) -> Path:
+    if (job.folder / name).exists():
+        raise ValueError(f"the workflow writes {name} in {job.folder}, so a domain must not")
+    return job.folder / name
+
+
+def _dataset(work: _Work) -> None:
+    work.study.load_domain().build_dataset(work.job.item, work.context)
+
+
+def _train(work: _Work) -> None:
+    work.study.load_method(work.job.method).train(work.study.load_domain(), work.context)
+    for later in ("evaluate", "ope"):
+        _unused(work.job, later)
+
+
+def _evaluate(work: _Work) -> None:
+    method = work.study.load_method(work.job.method)
+    result = work.study.load_domain().evaluate(method, work.context)
+    scores = map(asdict, result.scores)
+    write_table(_unused(work.job, layout.SCORES), ("case", "metric", "value"), scores)
+    values = dict.fromkeys(name for point in result.points for name in point.values)
+    points = ({**point.values, **asdict(point)} for point in result.points)
+    write_table(_unused(work.job, layout.CANDIDATES), ("case", "label", *values, "file"), points)
+
+
+def _ope(work: _Work) -> None:
+    method = work.study.load_method(work.job.method)
+    estimates = map(asdict, work.study.load_domain().ope(method, work.context))
+    columns = ("estimator", "value", "low", "high", "true_value")
+    write_table(_unused(work.job, layout.ESTIMATES), columns, estimates)
+
+
+def _collect(work: _Work) -> None:
+    from paretolab.report.tables import collect
+
+    work.files.extend(collect(work.job.folder, work.planned("evaluate"), work.planned("ope")))
+
+
+def _pareto(work: _Work) -> None:
+    from paretolab.report.pareto import run_pareto_test
+
+    domain = work.study.load_domain()
+    reference = work.study.reference or domain.reference_point(work.context.datasets)
+    work.details["reference"] = {name: float(value) for name, value in reference.items()}
+    run_pareto_test(domain, work.planned("evaluate"), reference, work.context)
+
+
+def _summarize(work: _Work) -> None:
+    from paretolab.report.tables import summarize
+
+    summarize(work.job.folder, with_hypervolume=bool(work.planned("pareto")))
+    work.files.append(layout.SUMMARY)
+
+
+def _report(work: _Work) -> None:
+    from paretolab.report.study_page import write_study_page
+
+    study = work.study
+    methods = {
+        name: {"algorithm": spec.algorithm, **result_settings(study.load_method(name))}
+        for name, spec in study.methods.items()
+    }
+    jobs = [job for stage in _STAGES_WITH_OWN_FOLDER for job in work.planned(stage)]
+    work.details.update(write_study_page(work.job.study, study.load_domain(), methods, jobs))
+    work.files.append(layout.REPORT)
+
+
+def _index(work: _Work) -> None:
+    from paretolab.report.index_page import write_index_page
+
+    write_index_page()
+    work.files.append(layout.REPORT)
+
+
+def _track(work: _Work) -> None:
+    from paretolab.tracking.sync import sync
+
+    try:
+        sync()
+    except InputError as error:  # the results are whole, and a later sync completes the record
+        work.context.recorder.note(str(error))
+
+
+_STAGES: dict[str, Callable[[_Work], None]] = {
+    "dataset": _dataset,
+    "train": _train,
+    "evaluate": _evaluate,
+    "ope": _ope,
+    "collect": _collect,
+    "pareto": _pareto,
+    "summarize": _summarize,
+    "report": _report,
+    "index": _index,
+    "track": _track,
+}

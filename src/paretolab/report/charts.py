@@ -1,0 +1,93 @@
+"""The figures that every study gets: its front and its learning curves."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from paretolab.study.domain import Metric
+from paretolab.study.figures import COLOURS, figure
+from paretolab.study.tables import Row
+
+MAX_LEGEND = 16
+_MARKERS = "osD^vP*"
+_DASHES = ("-", "--", ":", "-.")
+
+
+def draw_front(
+    path: Path,
+    points: Sequence[Row],
+    front: Sequence[Row],
+    objectives: Mapping[str, Metric],
+    reference: Mapping[str, float],
+) -> None:
+    """The first two objectives. Points that their own run dominates are faint."""
+    x, y = (*objectives, *objectives)[:2]
+    with figure(path, 7.6, 4.6) as drawn:
+        axes = drawn.subplots()
+        for position, method in enumerate(dict.fromkeys(row["method"] for row in points)):
+            for best in (False, True):
+                rows = [r for r in points if r["method"] == method and r["on_front"] == best]
+                axes.scatter(
+                    [row.get(x, np.nan) for row in rows],
+                    [row.get(y, np.nan) for row in rows],
+                    s=42 if best else 14,
+                    alpha=0.9 if best else 0.3,
+                    marker=_MARKERS[position % len(_MARKERS)],
+                    facecolors="none",
+                    edgecolors=COLOURS[position % len(COLOURS)],
+                    linewidths=1.4,
+                    label=method if best else None,
+                )
+        if len(objectives) == 2:
+            steps = "steps-post" if objectives[x].direction == "min" else "steps-pre"
+            xs, ys = [row[x] for row in front], [row[y] for row in front]
+            axes.plot(xs, ys, drawstyle=steps, color="#555", lw=1, zorder=0.9, label="Pareto front")
+        # A distant reference must not squeeze the points into a corner.
+        (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+        near_x = abs(reference[x] - (left + right) / 2) < right - left
+        if near_x and abs(reference[y] - (bottom + top) / 2) < top - bottom:
+            axes.plot(reference[x], reference[y], "x", color="#555", label="reference point")
+        axes.set(xlabel=_axis_label(objectives[x]), ylabel=_axis_label(objectives[y]))
+        _add_legend(drawn, "outside right upper")
+
+
+def draw_curve(path: Path, curves: pd.DataFrame, title: str, methods: Sequence[str]) -> None:
+    """One metric: each method's mean over seeds, in a band from its lowest seed to its highest.
+
+    `curves` has the columns method, seed, step and value. `methods` fixes the colours.
+    """
+    with figure(path, 4.6, 3.3) as drawn:
+        axes = drawn.subplots()
+        for method, rows in curves.groupby("method", sort=False):
+            position = methods.index(str(method))
+            colour = COLOURS[position % len(COLOURS)]
+            seeds = rows.pivot_table(index="step", columns="seed", values="value")
+            seeds = seeds.interpolate("index", limit_area="inside")
+            axes.plot(
+                seeds.mean(axis=1),
+                color=colour,
+                linestyle=_DASHES[position // len(COLOURS) % len(_DASHES)],
+                marker="o" if len(seeds) < 10 else "",
+                markersize=4,
+                label=str(method),
+            )
+            low, high = seeds.min(axis=1), seeds.max(axis=1)
+            axes.fill_between(seeds.index, low, high, color=colour, alpha=0.15, linewidth=0)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        axes.set(title=title, xlabel="step")
+        _add_legend(drawn, "outside lower center", width_characters=52)
+
+
+def _axis_label(metric: Metric) -> str:
+    return f"{metric.label}, {'lower' if metric.direction == 'min' else 'higher'} is better"
+
+
+def _add_legend(drawn: Figure, place: str, width_characters: int = 0) -> None:
+    labels = drawn.axes[0].get_legend_handles_labels()[1]
+    if 0 < len(labels) <= MAX_LEGEND:
+        columns = max(1, width_characters // (max(map(len, labels)) + 7))
+        drawn.legend(loc=place, ncols=columns, fontsize=9)  # type: ignore[call-overload]

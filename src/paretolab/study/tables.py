@@ -1,0 +1,54 @@
+"""CSV files whose numbers read back exactly, and whose text no spreadsheet takes for a formula."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from paretolab.study.errors import InputError
+from paretolab.study.files import replacing
+
+Row = dict[str, Any]
+
+_TEXT_COLUMNS = {"method", "case", "metric", "estimator", "label", "file"}
+_WHOLE_COLUMNS = {"seed", "seeds", "step", "points", "dropped", "on_front"}
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    """A missing value, None and NaN are all written as an empty cell."""
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(_cell(column) for column in columns)
+        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def read_table(path: Path) -> list[Row]:
+    """The rows of a result table. An empty number is NaN."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        try:
+            reader = csv.reader(file)
+            columns = [_text(column) for column in next(reader)]
+            return [{c: _value(c, v) for c, v in zip(columns, row, strict=True)} for row in reader]
+        except (ValueError, StopIteration, csv.Error):
+            raise InputError(f"{path}: it is damaged. Delete it and run again.") from None
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    if isinstance(value, int):
+        return str(int(value))
+    return "" if value is None or math.isnan(value) else repr(float(value))
+
+
+def _text(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _value(column: str, cell: str) -> str | float:
+    if column in _TEXT_COLUMNS:
+        return _text(cell)
+    return int(cell) if column in _WHOLE_COLUMNS else float(cell or "nan")

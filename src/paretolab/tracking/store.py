@@ -1,0 +1,45 @@
+"""Which MLflow store a folder's runs go to."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+DATABASE = Path("mlflow.db")
+ARTIFACTS = Path("mlartifacts")
+
+
+def chosen_uri() -> str | None:
+    """The store that the user chose, in place of the folder's own."""
+    return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def tracking_uri() -> str:
+    return chosen_uri() or f"sqlite:///{quote(str(DATABASE.absolute()))}"
+
+
+def artifact_location(study: str) -> str | None:
+    """None where a server decides."""
+    local = tracking_uri().startswith("sqlite:")
+    return (ARTIFACTS / study).absolute().as_uri() if local else None
+
+
+def follow_move() -> None:
+    """MLflow stores artifacts' absolute paths and has no call to change them."""
+    if chosen_uri():
+        return
+    with closing(sqlite3.connect(DATABASE, timeout=60)) as database, database:
+        experiments = "SELECT experiment_id, name, artifact_location FROM experiments"
+        for identifier, study, old in database.execute(experiments).fetchall():
+            new = artifact_location(study)
+            if old != new and old.endswith(f"/{ARTIFACTS}/{study}"):
+                database.execute(
+                    "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
+                    (new, identifier),
+                )
+                database.execute(
+                    "UPDATE runs SET artifact_uri = replace(artifact_uri, ?, ?) "
+                    "WHERE experiment_id = ?",
+                    (old, new, identifier),
+                )

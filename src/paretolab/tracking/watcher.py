@@ -1,0 +1,58 @@
+"""The process that syncs beside a workflow, so that curves are live and failures are recorded."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+
+from paretolab.study.errors import InputError
+from paretolab.study.layout import LOGS, runs_on_disk
+
+INTERVAL_S = 10.0
+
+
+class Watcher:
+    """It syncs one last time when its input closes, so even a killed workflow is recorded."""
+
+    def __init__(self, live: bool) -> None:
+        LOGS.mkdir(exist_ok=True)
+        with (LOGS / "sync.log").open("w") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, *(["--live"] if live else [])],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def close(self, synced: bool) -> None:
+        """Wait for it to end. `synced` says that nothing has changed since the last sync."""
+        self._process.communicate(b"synced" if synced else b"")
+
+
+def _watch(live: bool) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    pause_s = INTERVAL_S
+    while not select.select([sys.stdin], [], [], pause_s if live else None)[0]:
+        before = time.monotonic()
+        _try_sync()
+        # At most a fifth of a core goes to tracking, however many runs there are.
+        pause_s = max(INTERVAL_S, 4 * (time.monotonic() - before))
+    if not os.read(sys.stdin.fileno(), 16):
+        _try_sync()
+
+
+def _try_sync() -> None:
+    from paretolab.tracking.sync import sync
+
+    try:
+        if runs_on_disk():
+            sync()
+    except InputError as error:
+        print(error, flush=True)
+
+
+if __name__ == "__main__":
+    _watch(live="--live" in sys.argv)

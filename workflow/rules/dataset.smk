@@ -1,0 +1,24 @@
+DATASET = pipeline.rule("dataset", "{study}", "{dataset}")
+
+
+rule dataset:
+    """Build one of a study's named datasets."""
+    input:
+        DATASET.input,
+    output:
+        DATASET.output,
+    log:
+        DATASET.log,
+    benchmark:
+        DATASET.benchmark
+    threads: DATASET.threads
+    resources:
+        mem_mb=DATASET.mem_mb,
+        runtime=DATASET.runtime,
+    params:
+        job=DATASET.key,
+        fingerprint=DATASET.fingerprint,
+    message:
+        "{params.job}"
+    shell:
+        JOB

@@ -1,0 +1,24 @@
+SUMMARIZE = pipeline.rule("summarize", "{study}")
+
+
+rule summarize:
+    """Average over seeds, with bootstrap intervals."""
+    input:
+        SUMMARIZE.input,
+    output:
+        SUMMARIZE.output,
+    log:
+        SUMMARIZE.log,
+    benchmark:
+        SUMMARIZE.benchmark
+    threads: SUMMARIZE.threads
+    resources:
+        mem_mb=SUMMARIZE.mem_mb,
+        runtime=SUMMARIZE.runtime,
+    params:
+        job=SUMMARIZE.key,
+        fingerprint=SUMMARIZE.fingerprint,
+    message:
+        "{params.job}"
+    shell:
+        JOB
