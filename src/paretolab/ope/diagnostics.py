@@ -49,3 +49,13 @@ def range_warnings(value: float, episodes: Episodes, discount: float, horizon: i
     if low - slack <= value <= high + slack:
         return []
     return [f"fqe lies outside the range that the logged rewards allow, {low:.4g} to {high:.4g}."]
+
+
+def settling_warnings(earlier: float, final: float, scale: float) -> list[str]:
+    """`scale` is the size of a typical logged return."""
+    if abs(final - earlier) <= 0.1 * max(scale, abs(final)):
+        return []
+    return [
+        f"fqe has not settled: it went from {earlier:.4g} to {final:.4g} in the last quarter of "
+        "its steps. Raise off_policy.fqe.steps."
+    ]

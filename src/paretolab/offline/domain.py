@@ -1,0 +1,185 @@
+"""Learning a policy from logged transitions, and valuing it without running it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from paretolab.offline.methods import Cloning, OfflineMethod, Sac, Steering, Uniform
+from paretolab.offline.problems import LogProblem, Role, Share, Simulator, SwimmerProblem
+from paretolab.ope.settings import FqeSettings
+from paretolab.study.domain import Domain, Estimate, Evaluation, Metric, Needs, ParetoTest
+from paretolab.study.errors import InputError
+from paretolab.study.method import Method
+from paretolab.study.settings import Settings
+
+if TYPE_CHECKING:
+    from paretolab.study.context import Context
+
+FRESH_TARGETS = "fresh-targets"
+
+
+class OffPolicySettings(Settings):
+    estimators: list[Literal["pdis", "wpdis", "fqe"]] = Field(
+        ["pdis", "wpdis", "fqe"], min_length=1
+    )
+    """The estimators to run on each policy."""
+    resamples: int = Field(1000, ge=20, le=100_000)
+    """Bootstrap resamples behind each 95% interval."""
+    true_rollouts: int = Field(2000, ge=1, le=1_000_000)
+    """The fewest rollouts behind a true value, where there is a simulator."""
+    fqe: FqeSettings = FqeSettings()
+    """Fitted Q evaluation."""
+
+
+class Offline(Domain):
+    algorithms: ClassVar[Mapping[str, type[Method]]] = {
+        "sac": Sac,
+        "cloning": Cloning,
+        "steering": Steering,
+        "uniform": Uniform,
+    }
+
+    problem: SwimmerProblem | LogProblem = Field(discriminator="kind")
+    """Where the logs come from."""
+    discount: Share = 0.99
+    """Of every return that is reported, estimated or true."""
+    horizon: int | None = Field(None, ge=1, le=1_000_000)
+    """Steps that count towards a return. By default 180 for the swimmer, and otherwise the length
+    of the longest OPE episode."""
+    fresh_targets: int = Field(500, ge=1, le=20_000)
+    """Simulated episodes that score each run."""
+    off_policy: OffPolicySettings = OffPolicySettings()
+    """Off-policy evaluation."""
+
+    @property
+    def simulator(self) -> Simulator | None:
+        if isinstance(self.problem, LogProblem):
+            return None
+        return self.problem.simulator or (None if self.problem.source("base") else Simulator())
+
+    @property
+    def action_costs(self) -> list[float] | None:
+        if isinstance(self.problem, LogProblem):
+            return self.problem.action_costs
+        from paretolab.offline.swimmer.task import ACTION_COSTS
+
+        return list(ACTION_COSTS)
+
+    def describe(self) -> str:
+        problem = self.problem
+        logs = " and ".join(Path(name).name for name in (problem.base, problem.expert) if name)
+        if isinstance(problem, LogProblem):
+            return f"Learn a policy from {logs}"
+        simulated = (
+            f"{problem.base_episodes} simulated episodes with {problem.base_random_share:.0%} "
+            f"random decisions, and {problem.expert_episodes} of an expert"
+        )
+        return f"Steer a swimmer to its target, learning from {logs or simulated}"
+
+    def check(self, method: Method) -> None:
+        _offline(method)
+        if isinstance(method, Steering) and isinstance(self.problem, LogProblem):
+            raise InputError("steering is a rule for the swimmer. It needs 'kind: swimmer'.")
+
+    def dataset_needs(self, name: str) -> Needs:
+        role: Role = "expert" if name == "expert" else "base"
+        source = self.problem.source(role)
+        read = {"kind", "ope_share", "data_seed", "actions", "features"}
+        read |= {f"{name}_copies", f"{name}_shift"}
+        settings = self.problem.model_dump(mode="json", include=read)
+        if not source:
+            logger = {f"{role}_episodes", f"{role}_random_share"}
+            settings |= self.problem.model_dump(mode="json", include=logger) | self._settings()
+        return Needs(settings=settings, files={"log": source} if source else {}, mem_mb=4000)
+
+    def train_needs(self, method: Method) -> Needs:
+        return Needs(datasets=_offline(method).datasets, runtime_min=120)
+
+    def evaluate_needs(self, method: Method) -> Needs:
+        settings: dict[str, Any] = {"action_costs": self.action_costs}
+        if self.simulator:
+            settings |= self._settings("discount", "horizon", "fresh_targets")
+        return Needs(settings=settings, datasets=("expert",))
+
+    def ope_needs(self, method: Method) -> Needs | None:
+        if not self.problem.ope_share:
+            return None
+        return Needs(
+            settings=self._settings("discount", "horizon", "off_policy"), datasets=("ope",)
+        )
+
+    def _settings(self, *names: str) -> dict[str, Any]:
+        """The study's settings of these names, and the simulator's."""
+        simulator = self.simulator.as_json() if self.simulator else None
+        return self.model_dump(mode="json", include=set(names)) | {"simulator": simulator}
+
+    def pareto_test(self) -> ParetoTest | None:
+        return ParetoTest(("return", "action_cost"), FRESH_TARGETS) if self.simulator else None
+
+    def metrics(self) -> Mapping[str, Metric]:
+        agreement = {
+            "decision_agreement": Metric("Agreement with the expert at decisions", "max"),
+            "agreement": Metric("Agreement with the expert at all steps", "max"),
+        }
+        cost = {"action_cost": Metric("Mean action cost per step", "min")}
+        if not self.simulator:
+            return agreement | (cost if self.action_costs else {})
+        return {
+            "success_rate": Metric("Share of targets reached", "max"),
+            "return": Metric("Discounted return", "max"),
+            **cost,
+            "episode_steps": Metric("Steps per episode", "min"),
+            **agreement,
+        }
+
+    def notes(self) -> list[str]:
+        problem, notes = self.problem, []
+        if not self.simulator:
+            notes.append("There is no simulator, so true values and the Pareto test are left out.")
+        elif problem.source("base"):
+            notes.append(
+                "Scores and true values are the built-in simulator's, whose swimmer may move "
+                "differently from the one in the logs."
+            )
+        if problem.base and not problem.expert:
+            notes.append("There is no expert log, so cloning and agreement use the base log.")
+        if problem.expert and not problem.base:
+            notes.append("There is no base log, so the expert log stands in for it.")
+        if not problem.ope_share:
+            notes.append("ope_share is 0, so no episode is held out and OPE is left out.")
+        return notes
+
+    def build_dataset(self, name: str, context: Context) -> None:
+        from paretolab.offline.datasets import build_expert, build_ope, build_train
+
+        {"train": build_train, "expert": build_expert, "ope": build_ope}[name](
+            self.problem, context
+        )
+
+    def evaluate(self, method: Method, context: Context) -> Evaluation:
+        from paretolab.offline.evaluation import evaluate
+
+        return evaluate(self, _offline(method), context)
+
+    def ope(self, method: Method, context: Context) -> list[Estimate]:
+        from paretolab.offline.off_policy import estimate
+
+        return estimate(self, _offline(method), context)
+
+    def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
+        from paretolab.offline.evaluation import reference_point
+
+        return reference_point(self)
+
+
+def _offline(method: Method) -> OfflineMethod:
+    if not isinstance(method, OfflineMethod):
+        raise InputError(
+            f"{type(method).__name__} cannot run in an offline study. Derive it from "
+            "paretolab.offline.methods.OfflineMethod."
+        )
+    return method

@@ -1,0 +1,1 @@
+"""A jellyfish-like swimmer that must reach a target."""

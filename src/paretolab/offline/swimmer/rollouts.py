@@ -1,0 +1,49 @@
+"""Running a policy in the simulator."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from paretolab.offline.policy import Policy, sample
+from paretolab.offline.swimmer import task
+from paretolab.offline.swimmer.simulator import Swimmers
+from paretolab.ope.episodes import Episodes
+
+
+def record(policy: Policy, swimmers: Swimmers, steps: int, rng: np.random.Generator) -> Episodes:
+    """A raw log in which every swimmer goes on for `steps`, even past its target."""
+    count = len(swimmers.raw)
+    raw = np.empty((count, steps + 1, task.RAW))
+    action = np.empty((count, steps), np.int64)
+    probability = np.empty((count, steps))
+    raw[:, 0] = swimmers.raw
+    for step in range(steps):
+        p = policy.probabilities(task.features(swimmers.raw), swimmers.allowed())
+        action[:, step] = sample(p, rng)
+        probability[:, step] = p[np.arange(count), action[:, step]]
+        swimmers.step(action[:, step], rng)
+        raw[:, step + 1] = swimmers.raw
+    next_raw = raw[:, 1:].reshape(-1, task.RAW)
+    return Episodes(
+        obs=raw[:, :-1].reshape(-1, task.RAW),
+        action=action.ravel(),
+        reward=task.outcome(next_raw)[0],
+        next_obs=next_raw,
+        terminated=np.zeros(count * steps, bool),
+        lengths=np.full(count, steps),
+        action_count=len(task.ACTIONS),
+        behavior_prob=probability.ravel(),
+    )
+
+
+def until_arrival(raw: Episodes) -> Episodes:
+    """Score a raw log against the targets that it holds, and end each episode where it arrives."""
+    reward, arrived = task.outcome(raw.next_obs)
+    lengths = np.minimum.reduceat(
+        np.where(arrived, raw.time + 1, raw.lengths[raw.episode]), raw.first
+    )
+    return replace(raw, reward=reward, terminated=arrived).take(np.arange(raw.count), lengths)
+
+
+def roll_out(policy: Policy, swimmers: Swimmers, steps: int, rng: np.random.Generator) -> Episodes:
+    return until_arrival(record(policy, swimmers, steps, rng))
