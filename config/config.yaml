@@ -1,3 +1,23 @@
 # The demo: every domain, visibly learning, with no downloads.
 # docs/workflow.md describes the keys.
 studies:
+  # Steer a swimmer to its target. SAC sees only random strokes; cloning sees the steering rule's.
+  - name: swimmer
+    domain: offline
+    problem: {kind: swimmer, base_episodes: 200, train_copies: 2, expert_episodes: 100}
+    off_policy: {true_rollouts: 1000, fqe: {steps: 1500}}
+    seeds: [0, 1]
+    methods:
+      - name: sac
+        algorithm: sac
+        steps: 3000
+        hidden: [64, 64]
+        batch_size: 128
+        learning_rate: 3e-3
+        anneal: true
+        discount: 0.95
+        tau: 0.05
+        temperature: 0.3
+      - {name: cloning, algorithm: cloning, steps: 1500, hidden: [64, 64], learning_rate: 5e-3, anneal: true}
+      - steering
+      - uniform

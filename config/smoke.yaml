@@ -1,3 +1,12 @@
 # Every domain, trainer and stage at the smallest size that runs. The scores mean nothing.
 # The tests interrupt each trainer here, so each must reach at least two checkpoints.
 studies:
+  - name: smoke-swimmer
+    domain: offline
+    problem: {kind: swimmer, base_episodes: 4, expert_episodes: 4, train_copies: 1, ope_copies: 1}
+    fresh_targets: 4
+    off_policy: {resamples: 20, true_rollouts: 2, fqe: {steps: 4, hidden: [8]}}
+    seeds: [0]
+    methods:
+      - {name: sac, algorithm: sac, steps: 6, hidden: [8], batch_size: 8, log_every: 2}
+      - {name: cloning, algorithm: cloning, steps: 6, hidden: [8], batch_size: 8, log_every: 2}

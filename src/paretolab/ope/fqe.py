@@ -1,7 +1,8 @@
 """Fitted Q evaluation up to a horizon, cross-fitted.
 
 The value of a state depends on the steps that are left, so that number is an input. A transition
-is as true with any number of steps left, and is drawn with a random one.
+is as true with any number of steps left, and is drawn with a random one. Transitions like those
+that the policy would make are drawn more often, which spends the network where it matters.
 """
 
 import math
@@ -20,6 +21,8 @@ from paretolab.ope.settings import FqeSettings
 from paretolab.rl.adam import AdamW, require_finite
 from paretolab.rl.masking import chosen
 from paretolab.rl.mlp import Mlps, Scaling
+
+_EMPHASIS_KEPT, _MAX_EMPHASIS, _LEAST_RATIO = 0.9, 100.0, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +64,8 @@ def fit_q(
     rng: np.random.Generator,
 ) -> FittedQ:
     """`p` and `next_p` are the policy's probabilities at each step's state and next state."""
-    folds = Folds(episodes, settings.folds, episodes.has_outcome, int(rng.integers(2**62)))
+    weight = episodes.has_outcome * _emphasis(episodes, p)
+    folds = Folds(episodes, settings.folds, weight, int(rng.integers(2**62)))
     sizes = [episodes.features + 1, *settings.hidden, episodes.action_count]
     network = Mlps(folds.count, sizes, rng)
     network.start_at_zero()
@@ -109,3 +113,19 @@ def fit_q(
         earlier_value=float(earlier[folds.of_episode, np.arange(episodes.count)].mean()),
         scale=scale,
     )
+
+
+def _emphasis(episodes: Episodes, p: Floats) -> Floats:
+    """High where the logger has lately acted as the policy would, and does so now.
+
+    It depends on nothing after the action, so the Bellman targets stay unbiased.
+    """
+    ratio = p[np.arange(episodes.steps), episodes.action]
+    if episodes.behavior_prob is not None:
+        ratio = np.minimum(ratio / episodes.behavior_prob, _MAX_EMPHASIS)
+    trace = np.ones(episodes.steps)
+    rows = episodes.first
+    while len(rows := rows[episodes.time[rows] + 1 < episodes.lengths[episodes.episode[rows]]]):
+        trace[rows + 1] = np.minimum(1 + _EMPHASIS_KEPT * ratio[rows] * trace[rows], _MAX_EMPHASIS)
+        rows = rows + 1
+    return trace * (ratio + _LEAST_RATIO)

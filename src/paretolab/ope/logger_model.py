@@ -26,7 +26,7 @@ def estimate_probabilities(episodes: Episodes, seed: int) -> Floats:
     if not decisions.any():
         return np.ones(episodes.steps)
     rng = named_rng(seed, "logger model")
-    folds = Folds(episodes, _FOLDS, decisions, seed)
+    folds = Folds(episodes, _FOLDS, decisions.astype(float), seed)
     network = Mlps(folds.count, [episodes.features, *_HIDDEN, episodes.action_count], rng)
     network.start_at_zero()
     optimiser = AdamW(network.flat, _LEARNING_RATE)

@@ -16,8 +16,8 @@ class FqeSettings(Settings):
     """Transitions in each step."""
     hidden: list[Annotated[int, Field(ge=2, le=8192)]] = Field([64, 64], max_length=16)
     """The widths of the hidden layers."""
-    learning_rate: PositiveFloat = 3e-3
+    learning_rate: PositiveFloat = 5e-3
     """Adam's learning rate, which falls to 0 over the second half of the steps."""
-    tau: float = Field(0.2, gt=0, le=1)
+    tau: float = Field(0.3, gt=0, le=1)
     """How far the target network moves in each step. Rewards travel back about `steps * tau`
     steps, which should exceed the horizon."""

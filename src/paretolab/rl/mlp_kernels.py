@@ -21,7 +21,7 @@ _compiled = numba.njit(cache=True, fastmath={"reassoc", "contract"}, error_model
 
 def run(x: Tensor, flat: Tensor, parts: Parts, epsilon: float) -> Tensor:
     if torch.is_grad_enabled() and flat.requires_grad:
-        result: Tensor = _Pass.apply(flat, x, parts, epsilon)
+        result: Tensor = _Pass.apply(flat, x, parts, epsilon)  # type: ignore[no-untyped-call]
         return result
     return _forward(x, flat, parts, epsilon, None)
 
@@ -65,7 +65,8 @@ def _forward(x: Tensor, flat: Tensor, parts: Parts, epsilon: float, kept: Any) -
         for at in range(0, len(values) - 2, 4):
             z = inputs[-1] @ values[at]
             active, inverse = np.empty_like(z), np.empty(len(z), np.float32)
-            _activate(z, *(v[0] for v in values[at + 1 : at + 4]), epsilon, active, inverse)
+            bias, gain, offset = (v[0] for v in values[at + 1 : at + 4])
+            _activate(z, bias, gain, offset, epsilon, active, inverse)
             inputs.append(active)
             normalised.append(z)
             inverses.append(inverse)

@@ -140,7 +140,7 @@ def assemble(
         if next_allowed is None:
             next_allowed = following(allowed, last, True)
     if next_allowed is not None:
-        stuck = ~next_allowed.any(axis=1)
+        stuck = next_allowed.sum(axis=1) == 0
         refuse(stuck & ~terminated, where, "no next action is allowed, but it is not terminated.")
         next_allowed[stuck] = True
 

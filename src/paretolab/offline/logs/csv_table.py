@@ -22,11 +22,11 @@ from paretolab.offline.logs.lines import Numbers, read_lines
 from paretolab.offline.logs.log import Log, check_size
 from paretolab.ope.episodes import Episodes
 from paretolab.study.errors import InputError
-from paretolab.study.files import replacing
+from paretolab.study.tables import write_table
 
 _ROWS_AT_ONCE = 4096
-# A spreadsheet would run such text as a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# `write_table` puts an apostrophe before text that a spreadsheet would run as a formula.
+_ESCAPED = re.compile(r"^'(?='*[=+\-@\t\r])")
 
 
 def header_delimiter(line: str) -> str | None:
@@ -66,7 +66,7 @@ def read_csv(path: Path, first_line: int = 1) -> Log:
         for field, positions in layout.positions.items():
             cells = [row[position] for position in positions]
             if field in LABELS:
-                if not (label := _as_read(cells[0].strip())):
+                if not (label := _ESCAPED.sub("", cells[0].strip())):
                     raise InputError(f"{path}, line {line}: {field} is empty. Fill it in.")
                 codes[field].append(seen[field].setdefault(label, len(seen[field])))
             elif field in FLAGS:
@@ -102,23 +102,12 @@ def _rows(path: Path, first_line: int, delimiter: str) -> Iterator[tuple[int, li
         ) from None
 
 
-def _as_read(label: str) -> str:
-    return label.removeprefix("'") if _FORMULA.match(label) else label
-
-
-def _as_written(column: np.ndarray) -> list[object]:
-    if column.dtype == object:
-        return [f"'{label}" if _FORMULA.match(label) else label for label in column]
-    if column.dtype == bool:
-        column = column.astype(int)
-    return ["" if value != value else value for value in column.tolist()]
-
-
 def write_csv(path: Path, episodes: Episodes) -> None:
     columns = as_columns(episodes)
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(columns)
+
+    def rows() -> Iterator[dict[str, object]]:
         for start in range(0, episodes.steps, _ROWS_AT_ONCE):
-            cells = [_as_written(c[start : start + _ROWS_AT_ONCE]) for c in columns.values()]
-            writer.writerows(zip(*cells, strict=True))
+            cells = [column[start : start + _ROWS_AT_ONCE].tolist() for column in columns.values()]
+            yield from (dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True))
+
+    write_table(path, list(columns), rows())

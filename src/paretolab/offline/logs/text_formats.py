@@ -60,8 +60,10 @@ class _Reader:
         if ";" in text:
             self.numbers.expect_decimal_commas()
             cells = text.removesuffix(";").split(";")
+        elif "," not in text or (" " in text and " ," not in text and ", " not in text):
+            cells = text.split()
         else:
-            cells = text.removesuffix(",").split(",") if "," in text else text.split()
+            cells = text.removesuffix(",").split(",")
         return self.numbers.read(cells, line, f"a value of the {name}")
 
     def single(self, line: int, text: str, name: str) -> float:

@@ -1,0 +1,66 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from paretolab.cli.main import main
+
+DATA = Path(__file__).parents[2] / "data"
+
+
+@pytest.fixture
+def paretolab(monkeypatch, capsys):
+    def call(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["paretolab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        assert stopped.value.code == status
+        return capsys.readouterr()
+
+    return call
+
+
+def test_inspect_counts_the_public_log(paretolab, public_data):
+    found = json.loads(paretolab("inspect", "jellyfish-expert", "--json").out)
+    lines = (public_data / "jellyfish/expert_pretrain.txt").read_text().splitlines()
+    assert [found[key] for key in ("transitions", "episodes", "features", "actions")] == [
+        574,
+        4,
+        12,
+        4,
+    ]
+    assert found["reward_sum"] == pytest.approx(sum(float(line.split()[2]) for line in lines[2::5]))
+
+
+@pytest.mark.parametrize("table", ["log.parquet", "log.csv"])
+def test_converting_the_public_log_and_back_gives_the_same_bytes(
+    paretolab, public_data, tmp_path, table
+):
+    original = public_data / "jellyfish/expert_pretrain.txt"
+    paretolab("convert", original, tmp_path / table)
+    paretolab("convert", tmp_path / table, tmp_path / "back.txt")
+    assert (tmp_path / "back.txt").read_bytes() == original.read_bytes()
+
+
+def test_inspect_prints_a_line_for_each_fact(paretolab):
+    lines = paretolab("inspect", DATA / "swimmer_raw.txt").out.splitlines()
+    assert [line.split() for line in lines[1:4]] == [
+        ["transitions", "48"],
+        ["episodes", "4"],
+        ["features", "28"],
+    ]
+
+
+def test_each_mistake_is_one_line(paretolab, tmp_path):
+    log = tmp_path / "cut.txt"
+    log.write_text("".join((DATA / "swimmer_raw.txt").read_text().splitlines(True)[:12]))
+    for arguments, message in (
+        (["inspect", log], "cut.txt, line 12: the file ends here, before 'reward = ...'"),
+        (["inspect", tmp_path / "absent.txt"], "no such file"),
+        (["convert", log, tmp_path / "out.xlsx"], "must end in .txt, .csv or .parquet"),
+        (["convert", log, log], "this is the log itself"),
+        (["convert", DATA / "tank_log.csv", log / "out.csv"], "cannot be written"),
+    ):
+        (line,) = paretolab(*arguments, status=2).err.splitlines()
+        assert message in line
