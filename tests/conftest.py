@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -11,6 +12,8 @@ settings.load_profile("seeded")
 # Tests run side by side, one to a core.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+# They never write to a server that the developer has chosen.
+os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 
 def missing(reason):
@@ -33,3 +36,51 @@ def public_data():
 def program():
     """Find an outside program by name."""
     return lambda name: shutil.which(name) or missing(f"{name} is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    """Headless Chromium, through Playwright."""
+    from playwright.sync_api import sync_playwright
+
+    quiet = "background-networking", "component-update", "sync", "quic"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program("chromium"),
+            args=[*(f"--disable-{feature}" for feature in quiet), "--no-first-run"],
+        )
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty working directory, with the toy domain beside its config."""
+    return Project(tmp_path / "work")
+
+
+@pytest.fixture(scope="session")
+def _empty_database(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("empty"))
+    project.client()
+    return project.folder / "mlflow.db"
+
+
+@pytest.fixture
+def tracked(project, _empty_database):
+    """The same with an empty MLflow database, whose making is most of a small study's time."""
+    shutil.copy(_empty_database, project.folder)
+    return project
+
+
+@pytest.fixture(scope="session")
+def _finished_once(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("finished") / "é work's")
+    project.configure(["stay", "walk"], seeds=[0, 1], case='=<i>"a"</i>', tracking="live")
+    project.snakemake("-j2")
+    return project
+
+
+@pytest.fixture
+def finished(_finished_once, tmp_path):
+    """A copy of a working directory in which `snakemake -j2` has run the toy study."""
+    shutil.copytree(_finished_once.folder, tmp_path / "copy of work")
+    return Project(tmp_path / "copy of work")

@@ -79,7 +79,7 @@ class MethodKeys(Settings):
     name: Name
     algorithm: str | None = None
     """One of the domain's algorithms, or `module:Class`. The default is the name."""
-    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field({})
     """Values to try for each setting, in every combination. `a.b` is the setting b inside a."""
 
 

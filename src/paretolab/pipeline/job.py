@@ -18,7 +18,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any
 
 from paretolab.pipeline.determinism import fix_threads
 from paretolab.pipeline.plan import Plan
@@ -26,8 +25,8 @@ from paretolab.pipeline.plugins import allow_imports_from
 from paretolab.pipeline.provenance import provenance
 from paretolab.study.errors import InputError
 from paretolab.study.journal import HEARTBEAT_S, Journal, Status, open_journal
-from paretolab.study.layout import Job
-from paretolab.study.records import Failure, Manifest, Start
+from paretolab.study.layout import RUN_STAGES, Job
+from paretolab.study.records import Cause, Failure, Manifest, Start
 
 CRASHED, BAD_INPUT, STOPPED = 1, 2, os.EX_TEMPFAIL
 GRACE_S = 60
@@ -41,11 +40,11 @@ def run_job(plan: Plan, job: Job) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: stop.set())
 
-    for stage in ("train", "evaluate", "ope") if job.stage == "train" else (job.stage,):
+    for stage in RUN_STAGES if job.stage == "train" else (job.stage,):
         job.at(stage).failure.unlink(missing_ok=True)
     journal = None
     try:
-        start = _describe(plan, job)
+        start = new_start(plan, job)
         if job.stage == "train":
             journal, start = open_journal(job, start)
     except InputError as error:
@@ -63,7 +62,7 @@ def run_job(plan: Plan, job: Job) -> int:
     return child.exitcode if child.exitcode in (BAD_INPUT, STOPPED) else CRASHED
 
 
-def _describe(plan: Plan, job: Job) -> Start:
+def new_start(plan: Plan, job: Job) -> Start:
     task = plan.tasks[job.key]
     return Start(
         job=job.key,
@@ -113,7 +112,7 @@ def _outcome(job: Job, exit_code: int, asked_to_stop: bool) -> Status:
     return "failed"
 
 
-def _fail(job: Job, cause: Any, message: str) -> int:
+def _fail(job: Job, cause: Cause, message: str) -> int:
     print(message, file=sys.stderr)
     Failure(job=job.key, cause=cause, message=message, time=datetime.now(UTC)).write(job.failure)
     return BAD_INPUT if cause == "input" else CRASHED

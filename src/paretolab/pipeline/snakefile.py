@@ -17,22 +17,27 @@ from paretolab.study.errors import InputError
 from paretolab.study.files import value_hash
 from paretolab.study.layout import PLANS, Job
 from paretolab.study.records import Manifest
+from paretolab.tracking.store import DATABASE, chosen_uri
 from paretolab.tracking.watcher import Watcher
 
 CONFIG_VARIABLE = "PARETOLAB_CONFIG"
 """Set by `paretolab run`, which then tells the user of failures and warnings itself."""
 
+# Snakemake knows fingerprints only while it has its own records, and never sees the files that a
+# manifest lists. So every job has this input, which counts as newer for those that are stale.
+_CLOCK = Path(".snakemake/clock")
+
 
 class Rule:
     """One stage's paths, with wildcards, and its functions of those wildcards."""
 
-    def __init__(self, plan: Plan, pattern: Job) -> None:
+    def __init__(self, plan: Plan, pattern: Job, inputs: Callable[[str], list[str]]) -> None:
         self._plan = plan
         self._key = pattern.key
         self.output = str(pattern.manifest)
         self.log = str(pattern.log)
         self.benchmark = str(pattern.benchmark)
-        self.input = self._from_task(lambda t: [str(Job.from_key(k).manifest) for k in t.after])
+        self.input = lambda wildcards: inputs(self.key(wildcards))
         self.fingerprint = self._from_task(lambda task: task.fingerprint)
         self.threads = self._from_task(lambda task: task.threads)
         self.mem_mb = self._from_task(lambda task: task.mem_mb)
@@ -46,19 +51,27 @@ class Rule:
 
 
 class Pipeline:
-    """The plan for one call of Snakemake, whose `workflow` and `config` objects it takes."""
+    """The plan for one call of Snakemake. The arguments are the Snakefile's own globals."""
 
-    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+    def __init__(
+        self, workflow: Any, config: dict[str, Any], ancient: Callable[[str], str]
+    ) -> None:
         self._started = datetime.now(UTC)
+        self._ancient = ancient
         self._watcher: Watcher | None = None
+        self._stale: set[str] = set()
         try:
             self.plan = make_plan(*_read_config(workflow, config))
             if workflow.is_main_process:
-                self._review_results(workflow.dag_settings)
+                self._stale, warning = review_results(self.plan)
+                self._tell(warning)
         except InputError as error:
             print(error, file=sys.stderr)
             raise SystemExit(2) from None
 
+        _CLOCK.mkdir(parents=True, exist_ok=True)
+        if self._stale:
+            _CLOCK.touch()
         plan_file = PLANS / f"{value_hash(self.plan.model_dump_json())[:16]}.json"
         if not workflow.output_settings.dryrun and not plan_file.exists():
             self.plan.write(plan_file)
@@ -68,7 +81,7 @@ class Pipeline:
         self.target = str(Job.from_key(list(self.plan.tasks)[-1]).manifest)
 
     def rule(self, stage: str, study: str = "", item: str = "") -> Rule:
-        return Rule(self.plan, Job(stage, study, item))
+        return Rule(self.plan, Job(stage, study, item), self._inputs)
 
     def on_start(self) -> None:
         if self.plan.config.tracking != "none":
@@ -84,13 +97,9 @@ class Pipeline:
             self._watcher.close(synced=False)
         self._tell(describe(failures_since(self._started)))
 
-    def _review_results(self, dag_settings: Any) -> None:
-        """Snakemake knows fingerprints only while it has .snakemake/, and never sees the files
-        that a manifest lists. So results that are out of date or incomplete are forced."""
-        stale, warning = review_results(self.plan)
-        self._tell(warning)
-        if dag_settings and not dag_settings.targets:  # forcing a file makes it a target
-            dag_settings.forcerun = {*dag_settings.forcerun, *(str(j.manifest) for j in stale)}
+    def _inputs(self, key: str) -> list[str]:
+        manifests = [str(Job.from_key(other).manifest) for other in self.plan.tasks[key].after]
+        return [*manifests, str(_CLOCK) if key in self._stale else self._ancient(str(_CLOCK))]
 
     @staticmethod
     def _tell(text: str) -> None:
@@ -98,16 +107,15 @@ class Pipeline:
             print(text, file=sys.stderr)
 
 
-def review_results(plan: Plan) -> tuple[list[Job], str]:
+def review_results(plan: Plan) -> tuple[set[str], str]:
     """The jobs whose results no longer stand, and a warning if kept runs came from other code."""
-    stale = []
+    stale = set()
     other_source = 0
     for key, task in plan.tasks.items():
         job = Job.from_key(key)
         if manifest := Manifest.find(job.manifest):
-            whole = all((job.folder / name).exists() for name in manifest.files)
-            if manifest.fingerprint != task.fingerprint or not whole:
-                stale.append(job)
+            if not _stands(job, task, manifest):
+                stale.add(key)
             elif job.stage == "train":
                 other_source += manifest.provenance.source_sha256 != source_hash()
     warning = (
@@ -115,6 +123,16 @@ def review_results(plan: Plan) -> tuple[list[Job], str]:
         "Snakemake's `--forcerun train` trains every run again."
     )
     return stale, warning if other_source else ""
+
+
+def _stands(job: Job, task: Task, manifest: Manifest) -> bool:
+    # Snakemake would not notice a deleted result behind a finished one. A deleted dataset is
+    # left until something needs it, because building it again means training again.
+    earlier = [other for other in map(Job.from_key, task.after) if other.stage != "dataset"]
+    needed = [*(job.folder / name for name in manifest.files), *(e.manifest for e in earlier)]
+    if job.stage == "track" and (manifest.notes or not (chosen_uri() or DATABASE.exists())):
+        return False
+    return manifest.fingerprint == task.fingerprint and all(path.exists() for path in needed)
 
 
 def tracking_warnings(since: datetime) -> list[str]:

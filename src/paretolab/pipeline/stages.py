@@ -17,14 +17,13 @@ from paretolab.study.context import Context
 from paretolab.study.errors import InputError
 from paretolab.study.files import file_hash
 from paretolab.study.journal import Journal
-from paretolab.study.layout import Job
+from paretolab.study.layout import RUN_STAGES, Job
 from paretolab.study.recorder import Recorder
 from paretolab.study.records import Manifest, Start
 from paretolab.study.sources import locate
 from paretolab.study.tables import write_table
 
-_RUN_STAGES = ("train", "evaluate", "ope")
-_STAGES_WITH_OWN_FOLDER = ("dataset", *_RUN_STAGES, "pareto")
+_STAGES_WITH_OWN_FOLDER = ("dataset", *RUN_STAGES, "pareto")
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def _context(plan: Plan, job: Job, start: Start, journal: Journal | None) -> Con
     layout.CACHE.mkdir(parents=True, exist_ok=True)
     return Context(
         folder=job.folder,
-        seed=job.seed if job.stage in _RUN_STAGES else 0,
+        seed=job.seed if job.stage in RUN_STAGES else 0,
         recorder=recorder,
         checkpoint=Checkpoint(job.checkpoint, start.stamp(), recorder, interval_s),
         cache=layout.CACHE,

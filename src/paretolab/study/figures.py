@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from matplotlib import cycler, style
+from cycler import cycler
+from matplotlib import style
 from matplotlib.figure import Figure
 
 from paretolab.study.files import replacing

@@ -24,6 +24,8 @@ FRONT = "front.csv"
 FRONT_FIGURE = "front.png"
 HYPERVOLUMES = "hypervolume.csv"
 
+RUN_STAGES = ("train", "evaluate", "ope")
+
 _MANIFESTS = {
     "dataset": "results/{study}/dataset/{item}/dataset.json",
     "train": "results/{study}/runs/{item}/run.json",

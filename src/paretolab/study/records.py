@@ -11,6 +11,9 @@ from paretolab.study.errors import InputError
 from paretolab.study.files import value_hash, write_json
 from paretolab.study.formats import check_version
 
+Cause = Literal["input", "crash", "killed"]
+"""`input` is a user's mistake, which would only repeat."""
+
 
 class Record(BaseModel):
     """A versioned JSON file. Readers ignore keys that they do not know."""
@@ -96,7 +99,6 @@ class Manifest(Start):
 
 class Failure(Record):
     job: str
-    cause: Literal["input", "crash", "killed"]
-    """`input` is a user's mistake, which would only repeat."""
+    cause: Cause
     message: str
     time: datetime

@@ -20,7 +20,7 @@ class Settings(BaseModel):
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Nested settings as text, under dotted keys."""
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):
             flat |= flattened(value, f"{prefix}{key}.")

@@ -8,12 +8,10 @@ from pathlib import Path
 from paretolab.study import layout
 from paretolab.study.files import value_hash
 from paretolab.study.journal import CurvePoint, Status, journals_of, read_history
-from paretolab.study.layout import Job
+from paretolab.study.layout import RUN_STAGES, Job
 from paretolab.study.records import Failure, Manifest, Start
 from paretolab.study.settings import flattened
 from paretolab.study.tables import Row, read_table
-
-_STAGES = ("train", "evaluate", "ope")
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class RunFiles:
 def signature(run: Job) -> str:
     """Changes whenever a file that `read_run` reads does, and costs no reading."""
     paths = [*journals_of(run), Job("pareto", run.study).manifest]
-    paths += [path for s in _STAGES for path in (run.at(s).manifest, run.at(s).failure)]
+    paths += [path for s in RUN_STAGES for path in (run.at(s).manifest, run.at(s).failure)]
     return value_hash([_size_and_time(path) for path in paths])
 
 
@@ -103,7 +101,7 @@ def read_run(job: Job, pareto: ParetoResult | None) -> RunFiles | None:
             for row in read_table(job.folder / layout.CURVES)
         ]
         _add_results(run, trained, pareto)
-    for stage in _STAGES:
+    for stage in RUN_STAGES:
         if failure := Failure.find(job.at(stage).failure):
             run.status = "killed" if failure.cause == "killed" else "failed"
             run.error = f"{stage}: {failure.message}"
@@ -158,7 +156,7 @@ def _scores(folder: Path) -> dict[str, float]:
 
 
 def _estimates(folder: Path) -> dict[str, float]:
-    values = {}
+    values: dict[str, float] = {}
     for row in read_table(folder / layout.ESTIMATES):
         values |= {f"ope/{row['estimator']}/{part}": row[part] for part in ("value", "low", "high")}
         if not math.isnan(row["true_value"]):

@@ -4,7 +4,8 @@ import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import quote
+
+from paretolab.study.errors import InputError
 
 DATABASE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
@@ -16,7 +17,15 @@ def chosen_uri() -> str | None:
 
 
 def tracking_uri() -> str:
-    return chosen_uri() or f"sqlite:///{quote(str(DATABASE.absolute()))}"
+    from sqlalchemy import URL, make_url
+
+    if chosen := chosen_uri():
+        return chosen
+    path = str(DATABASE.absolute())
+    uri = URL.create("sqlite", database=path).render_as_string()
+    if make_url(uri).database != path:
+        raise InputError(f"{path}: MLflow cannot open a path with a '?'. Rename the folder.")
+    return uri
 
 
 def artifact_location(study: str) -> str | None:

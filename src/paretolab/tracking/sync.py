@@ -7,6 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from filelock import FileLock
+from sqlalchemy.exc import SQLAlchemyError
 
 from paretolab.study.errors import InputError
 from paretolab.study.layout import STATE, runs_on_disk
@@ -31,7 +32,6 @@ def sync() -> int:
     """Sync the runs under the working directory, and return how many changed."""
     from mlflow import MlflowClient
     from mlflow.exceptions import MlflowException
-    from sqlalchemy.exc import SQLAlchemyError
 
     from paretolab.tracking.experiment import sync_experiment
 

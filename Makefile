@@ -1,0 +1,42 @@
+# `make run` runs the demo, and `make test` the linters and tests. Both set up .venv first.
+
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lint
+
+run: $(VENV)/.has-paretolab
+	$(BIN)/paretolab run $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/lint-imports
+
+$(VENV)/.has-paretolab: pyproject.toml constraints.txt
+	$(call install,.)
+
+$(VENV)/.has-dev: pyproject.toml constraints.txt
+	$(call install,.[dev])
+	@touch $(VENV)/.has-paretolab
+
+# An interrupted install can leave half a package that pip takes for whole, so it starts afresh.
+define install
+	@if [ -e $(VENV)/.installing ] || ! $(BIN)/python -m pip --version >/dev/null 2>&1; then \
+		"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+			echo "paretolab needs Python 3.11 or newer. Name one: make PYTHON=/path/to/python3.11"; \
+			exit 2; }; \
+		echo "Creating $(VENV)"; \
+		"$(PYTHON)" -m venv --clear $(VENV); \
+	fi
+	@touch $(VENV)/.installing
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '$(1)'
+	@rm $(VENV)/.installing
+	@touch $@
+endef

@@ -1,0 +1,95 @@
+"""The toy study's tables and report. Its error is the distance from 2, and `stay` stays at 0."""
+
+import hashlib
+import shutil
+
+import pytest
+
+from paretolab.study.layout import Job
+
+CASE = '=<i>"a"</i>'
+
+
+def errors(project):
+    return {(r["method"], r["seed"]): float(r["value"]) for r in project.table("evaluation.csv")}
+
+
+def test_tables_have_their_documented_columns(finished):
+    columns = {
+        "evaluation.csv": "method seed case metric value",
+        "ope.csv": "method seed estimator value low high true_value",
+        "summary.csv": "method case metric mean low high seeds",
+        "runs/walk/seed-0/metrics.csv": "step metric value",
+        "pareto/points.csv": "method seed case label error rest extra file on_front",
+        "pareto/front.csv": "method seed case label error rest extra file",
+        "pareto/hypervolume.csv": "method seed case hypervolume points dropped "
+        "reference_error reference_rest",
+    }
+    assert {name: " ".join(finished.table(name)[0]) for name in columns} == columns
+    assert {row["case"] for row in finished.table("summary.csv")} == {f"'{CASE}"}
+
+
+def test_manifests_hold_the_hashes_of_their_files(finished):
+    manifests = finished.manifests()
+    assert set(manifests["train/toy/walk/seed-0"]["files"]) == {
+        "metrics.csv",
+        "path.png",
+        "position.txt",
+        "weights.safetensors",
+    }
+    for key, manifest in manifests.items():
+        for name, sha256 in manifest["files"].items():
+            content = (finished.folder / Job.from_key(key).folder / name).read_bytes()
+            assert hashlib.sha256(content).hexdigest() == sha256
+
+
+def test_hypervolume_is_two_rectangles_with_rest_maximised(finished):
+    error = errors(finished)
+    rows = finished.table("pareto/hypervolume.csv")
+    assert len(rows) == 4
+    for row in rows:
+        e = error[row["method"], row["seed"]]
+        assert float(row["hypervolume"]) == pytest.approx((4 - e) * 1 + (4 - e - 1) * 2)
+        assert (row["points"], row["dropped"], row["reference_error"]) == ("3", "1", "4.0")
+
+
+def test_front_is_the_best_runs_two_points_and_names_their_files(finished):
+    error = errors(finished)
+    best = min(error, key=error.get)
+    front = finished.table("pareto/front.csv")
+    assert [(r["method"], r["seed"], r["label"]) for r in front] == [
+        (*best, "walk"),
+        (*best, "dawdle"),
+    ]
+    assert float((finished.folder / "results/toy" / front[0]["file"]).read_text()) == error[best]
+
+
+def test_summary_of_two_seeds_is_their_mean_and_range(finished):
+    low, high = sorted(value for (method, _), value in errors(finished).items() if method == "walk")
+    rows = {(row["method"], row["metric"]): row for row in finished.table("summary.csv")}
+    found = [float(rows["walk", "error"][column]) for column in ("mean", "low", "high", "seeds")]
+    assert low < high
+    assert found == pytest.approx([(low + high) / 2, low, high, 2])
+    assert float(rows["stay", "hypervolume"]["mean"]) == 4
+
+
+@pytest.mark.parametrize("width", [1280, 380])
+def test_report_needs_no_other_file_and_keeps_text_as_text(finished, browser, tmp_path, width):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.goto((finished.folder / "results/report.html").as_uri())
+    page.get_by_role("link", name="toy").click()
+    page.wait_for_url("**/toy/report.html")
+
+    alone = shutil.copy(finished.folder / "results/toy/report.html", tmp_path / "alone.html")
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(alone.as_uri())
+    assert requests == [alone.as_uri()]
+    # The front, the curve, and the picture of the first seed's walk.
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    text = page.inner_text("body")
+    assert f"Walk to the mean, scored on {CASE}." in text
+    assert "walk: The walk is <b>noisy</b>." in text
+    assert "True value" in text
+    assert page.locator("tr:has(.best) th").all_inner_texts() == ["walk"]

@@ -1,0 +1,93 @@
+"""A working directory in which tests run the product as a user would."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import yaml
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.config = folder / "config.yaml"
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(Path(__file__).with_name("toy.py"), folder)
+
+    def configure(self, methods, tracking="none", **settings):
+        study = {"name": "toy", "domain": "toy:Toy", "methods": methods, **settings}
+        self.config.write_text(yaml.safe_dump({"tracking": tracking, "studies": [study]}))
+
+    def edit(self, **settings):
+        config = yaml.safe_load(self.config.read_text())
+        config["tracking"] = settings.pop("tracking", "none")
+        config["studies"][0] |= settings
+        self.config.write_text(yaml.safe_dump(config))
+
+    def snakemake_command(self, *arguments):
+        files = [f"--snakefile={CHECKOUT / 'Snakefile'}", f"--configfile={self.config}"]
+        return [Path(sys.executable).with_name("snakemake"), *files, *arguments]
+
+    def paretolab_command(self, *arguments):
+        return [Path(sys.executable).with_name("paretolab"), *arguments]
+
+    def snakemake(self, *arguments, status=0):
+        return self.call(self.snakemake_command(*arguments), status)
+
+    def paretolab(self, *arguments, status=0):
+        return self.call(self.paretolab_command(*arguments), status)
+
+    def call(self, command, status=0):
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stdout + done.stderr
+        return done
+
+    def start(self, command):
+        return subprocess.Popen(
+            command,
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def table(self, name, study="toy"):
+        with (self.folder / "results" / study / name).open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    def manifests(self):
+        """Every job's manifest, by its key."""
+        found = [json.loads(p.read_text()) for p in (self.folder / "results").rglob("*.json")]
+        return {m["job"]: m for m in found if isinstance(m, dict) and "fingerprint" in m}
+
+    def client(self):
+        from mlflow import MlflowClient
+
+        return MlflowClient(f"sqlite:///{self.folder / 'mlflow.db'}")
+
+    def mlflow_runs(self, study="toy"):
+        """The runs that are not superseded, by name."""
+        client = self.client()
+        runs = client.search_runs([client.get_experiment_by_name(study).experiment_id])
+        current = [run for run in runs if "superseded" not in run.data.tags]
+        by_name = {run.info.run_name: run for run in current}
+        assert len(by_name) == len(current)
+        return by_name
+
+
+def wait_for(condition, process):
+    """Wait as long as `process` lives, with a limit that only a hang reaches."""
+    for _ in range(6000):
+        if found := condition():
+            return found
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.05)
+    raise TimeoutError

@@ -1,0 +1,91 @@
+"""The real domains, through config/smoke.yaml."""
+
+import itertools
+import math
+import signal
+
+import pytest
+from project import Project
+
+from paretolab.pipeline.config import check_config
+from paretolab.pipeline.job import new_start
+from paretolab.pipeline.packaged import CONFIGS
+from paretolab.pipeline.plan import make_plan
+from paretolab.pipeline.stages import run_stage
+from paretolab.pipeline.yaml_file import read_yaml
+from paretolab.study.checkpoint import Checkpoint, Interrupted
+from paretolab.study.layout import Job
+from paretolab.study.method import Learner
+from paretolab.study.records import Manifest
+
+SMOKE = CONFIGS / "smoke.yaml"
+STUDIES = check_config(read_yaml(SMOKE), SMOKE.name).studies
+RUNS = [Job.of_run(n, method, s.seeds[0]) for n, s in STUDIES.items() for method in s.methods]
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("smoke"))
+    project.paretolab("run", "smoke", "-j2")
+    return project
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_every_run_is_scored_reported_and_tracked(smoke, name):
+    study = STUDIES[name]
+    scores = smoke.table("evaluation.csv", name)
+    expected = set(itertools.product(study.methods, study.seeds))
+    assert {(row["method"], int(row["seed"])) for row in scores} == expected
+
+    metrics = {row["metric"] for row in smoke.table("summary.csv", name)}
+    assert metrics - {"hypervolume"} <= set(study.load_domain().metrics())
+    assert ("hypervolume" in metrics) == (study.load_domain().pareto_test() is not None)
+    assert f'href="{name}/report.html"' in (smoke.folder / "results/report.html").read_text()
+
+    runs = smoke.mlflow_runs(name)
+    assert [run.info.status for run in runs.values()] == ["FINISHED"] * len(expected)
+    for row in scores:
+        tracked = runs[f"{row['method']}/seed-{row['seed']}"].data.metrics
+        if math.isfinite(value := float(row["value"] or "nan")):
+            assert tracked[f"eval/{row['case']}/{row['metric']}"] == value
+
+
+@pytest.fixture
+def signal_handlers_restored():
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    yield
+    for number, handler in before.items():
+        signal.signal(number, handler)
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.study}-{run.method}")
+@pytest.mark.usefixtures("signal_handlers_restored")
+def test_interrupted_trainer_leaves_the_same_files_as_an_unbroken_one(smoke, run, monkeypatch):
+    """SIGTERM comes at the first attempt's 1st checkpoint, then at the next one's 2nd, 4th, ..."""
+    monkeypatch.chdir(smoke.folder)
+    plan = make_plan(read_yaml(SMOKE), SMOKE)
+    unbroken = Manifest.read(run.manifest)
+    offer = Checkpoint.offer
+    offers_left = 0
+
+    def offer_and_interrupt(checkpoint, state):
+        nonlocal offers_left
+        offers_left -= 1
+        if offers_left == 0:
+            signal.raise_signal(signal.SIGTERM)
+        offer(checkpoint, state)
+
+    monkeypatch.setattr(Checkpoint, "offer", offer_and_interrupt)
+    for interruptions in itertools.count():
+        offers_left = 2**interruptions
+        try:
+            run_stage(plan, run, new_start(plan, run), None)
+            break
+        except Interrupted:
+            assert run.checkpoint.exists()
+
+    resumed = Manifest.read(run.manifest)
+    assert (resumed.files, resumed.notes) == (unbroken.files, unbroken.notes)
+    assert not list(run.checkpoint.parent.glob("*.set-aside"))
+    if isinstance(STUDIES[run.study].load_method(run.method), Learner):
+        assert interruptions >= 1
