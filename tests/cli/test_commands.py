@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import socket
@@ -38,23 +37,32 @@ def test_arguments_after_the_dashes_reach_snakemake(project):
     assert not (project.folder / "out/results").exists()
 
 
-def test_ui_serves_the_study(finished):
+def listening(port):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with opener.open(f"http://127.0.0.1:{port}/health") as response:
+            return response.status == 200
+    except OSError:
+        return False
+
+
+def test_printed_link_opens_the_studys_runs_in_mlflow(finished, browser):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         assert "Choose another" in finished.paretolab("ui", "--port", port, status=2).stderr
-    address = f"http://127.0.0.1:{port}/api/2.0/mlflow/experiments/get-by-name?experiment_name=toy"
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    def experiment():
-        try:
-            with opener.open(address) as response:
-                return json.load(response)["experiment"]
-        except OSError:
-            return None
 
     with finished.start(finished.paretolab_command("ui", "--port", port)) as server:
         try:
-            found = wait_for(experiment, server)
+            link = next(line.split()[1] for line in server.stdout if line.startswith("  toy: "))
+            wait_for(lambda: listening(port), server)
+            page = browser.new_page(viewport={"width": 1800, "height": 1000})
+            page.set_default_timeout(120_000)
+            page.goto(link)
+            page.get_by_text("4 matching runs").wait_for()
+            page.get_by_role("link", name="walk/seed-1").click()
+            page.get_by_text("learning_rate").wait_for()
+            text = page.inner_text("body")
         finally:
-            os.killpg(server.pid, signal.SIGINT)
-    assert found["artifact_location"] == (finished.folder / "mlartifacts/toy").as_uri()
+            os.killpg(server.pid, signal.SIGTERM)
+    for shown in ("Finished", "ope/guess/value", "mean (", "The walk is"):
+        assert shown in text

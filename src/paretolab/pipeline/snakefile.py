@@ -1,7 +1,6 @@
 """What the Snakefile asks of the package, so that its rules stay thin."""
 
 import os
-import shlex
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -75,9 +74,7 @@ class Pipeline:
         plan_file = PLANS / f"{value_hash(self.plan.model_dump_json())[:16]}.json"
         if not workflow.output_settings.dryrun and not plan_file.exists():
             self.plan.write(plan_file)
-        # -P keeps a user's files from hiding modules, and a fixed hash seed fixes sets' order.
-        job = [sys.executable, "-P", "-m", "paretolab.pipeline.job", str(plan_file)]
-        self.launch = f"PYTHONHASHSEED=0 exec {shlex.join(job)}"
+        os.environ.update(PARETOLAB_PYTHON=sys.executable, PARETOLAB_PLAN=str(plan_file))
         self.target = str(Job.from_key(list(self.plan.tasks)[-1]).manifest)
 
     def rule(self, stage: str, study: str = "", item: str = "") -> Rule:

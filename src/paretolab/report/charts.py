@@ -23,12 +23,13 @@ def draw_front(
     front: Sequence[Row],
     objectives: Mapping[str, Metric],
     reference: Mapping[str, float],
+    methods: Sequence[str],
 ) -> None:
     """The first two objectives. Points that their own run dominates are faint."""
     x, y = (*objectives, *objectives)[:2]
     with figure(path, 7.6, 4.6) as drawn:
         axes = drawn.subplots()
-        for position, method in enumerate(dict.fromkeys(row["method"] for row in points)):
+        for position, method in enumerate(methods):
             for best in (False, True):
                 rows = [r for r in points if r["method"] == method and r["on_front"] == best]
                 axes.scatter(
@@ -40,7 +41,7 @@ def draw_front(
                     facecolors="none",
                     edgecolors=COLOURS[position % len(COLOURS)],
                     linewidths=1.4,
-                    label=method if best else None,
+                    label=method if best and rows else None,
                 )
         if len(objectives) == 2:
             steps = "steps-post" if objectives[x].direction == "min" else "steps-pre"

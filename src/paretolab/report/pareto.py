@@ -53,9 +53,10 @@ def run_pareto_test(
     write_table(context.folder / layout.POINTS, [*columns, "on_front"], points)
     write_table(context.folder / layout.FRONT, columns, front)
     write_table(context.folder / layout.HYPERVOLUMES, list(volumes[0]), volumes)
-    draw_front(context.folder / layout.FRONT_FIGURE, tested, front, objectives, reference)
+    methods = list(dict.fromkeys(job.method for job in evaluations))
+    draw_front(context.folder / layout.FRONT_FIGURE, tested, front, objectives, reference, methods)
 
-    for method in dict.fromkeys(job.method for job in evaluations):
+    for method in methods:
         own = [v for v in volumes if (v["method"], v["case"]) == (method, test.case)]
         if not any(volume[HYPERVOLUME] for volume in own):
             context.recorder.note(
