@@ -68,10 +68,21 @@ def run_workflow(
             failures = failures_since(started)
             if failures and all(failure.cause == "input" for failure in failures):
                 raise InputError(describe(failures))
-            raise WorkflowFailed(describe(failures) or "".join(output[-30:]) + "Snakemake failed.")
+            raise WorkflowFailed(describe(failures) or _own_error(output, directory))
         for warning in tracking_warnings(started):
             say(warning)
     return directory / INDEX
+
+
+def _own_error(output: list[str], directory: Path) -> str:
+    """Why Snakemake failed, when no job did."""
+    if "LockException:\n" in output:
+        return (
+            f"{directory}: another workflow is running here, or one was killed. If none is "
+            "running, add `-- --unlock` to this command once, then run it again without."
+        )
+    after_header = "".join(output[-30:]).rpartition("Building DAG of jobs...\n")[2]
+    return f"{after_header}Snakemake failed."
 
 
 def _show_progress(lines: Iterable[str], say: Callable[[str], None]) -> list[str]:
