@@ -21,3 +21,12 @@ studies:
       - {name: cloning, algorithm: cloning, steps: 1500, hidden: [64, 64], learning_rate: 5e-3, anneal: true}
       - steering
       - uniform
+  # Search the compressor trees of an 8-bit multiplier, then refine the best into checked netlists.
+  - name: mul8
+    domain: circuit
+    problem: {kind: multiplier, bits: 8}
+    seeds: [0, 1]
+    methods:
+      - {name: dqn, algorithm: dqn, steps: 1500, learning_rate: 1e-3}
+      - wallace
+      - dadda

@@ -1,5 +1,5 @@
 # Every domain, trainer and stage at the smallest size that runs. The scores mean nothing.
-# The tests interrupt each trainer here, so each must reach at least two checkpoints.
+# The tests interrupt each trainer here, so each must offer its checkpoint a few times.
 studies:
   - name: smoke-swimmer
     domain: offline
@@ -10,3 +10,10 @@ studies:
     methods:
       - {name: sac, algorithm: sac, steps: 6, hidden: [8], batch_size: 8, log_every: 2}
       - {name: cloning, algorithm: cloning, steps: 6, hidden: [8], batch_size: 8, log_every: 2}
+  - name: smoke-multiplier
+    domain: circuit
+    problem: {kind: multiplier, bits: 4}
+    test: {designs: 1, effort: none}
+    seeds: [0]
+    methods:
+      - {name: dqn, algorithm: dqn, steps: 12, episode_steps: 3, batch_size: 4, width: 4}

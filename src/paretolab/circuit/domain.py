@@ -1,0 +1,152 @@
+"""The circuit domain, as the workflow sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from paretolab.circuit.methods import Dadda, Dqn, Tdm, TreeMethod, Wallace
+from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
+from paretolab.circuit.settings import Direct, ParetoSettings, Synthesis
+from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
+from paretolab.study.errors import InputError
+from paretolab.study.method import Method
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from paretolab.study.context import Context
+
+_DATASETS = ("library", "baselines")
+_MINUTES_AT_16_BITS = {"none": 5, "light": 10, "quick": 20, "normal": 60, "high": 240}
+
+
+class Circuit(Domain):
+    algorithms: ClassVar[Mapping[str, type[Method]]] = {
+        "wallace": Wallace,
+        "dadda": Dadda,
+        "tdm": Tdm,
+        "dqn": Dqn,
+    }
+
+    problem: Annotated[Multiplier | VectorAdder, Field(discriminator="kind")]
+    evaluator: Annotated[Direct | Synthesis, Field(discriminator="kind")] = Direct()
+    """`direct`, `synthesis`, or a mapping with one of these as its `kind`."""
+    test: ParetoSettings = ParetoSettings()
+    """How each run's best trees become a front of checked netlists."""
+
+    @field_validator("evaluator", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {"kind": "direct", **value}
+        return {"kind": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        idle: tuple[str, ...]
+        if isinstance(self.evaluator, Synthesis):
+            idle, other = ("effort", "encodings", "without"), "direct"
+        else:
+            idle, other = ("targets",), "synthesis"
+        for name in idle:
+            if getattr(self.test, name) != getattr(ParetoSettings(), name):
+                raise ValueError(f"test.{name} applies only to the '{other}' evaluator")
+        if self.test.encodings and not isinstance(self.problem, Multiplier):
+            raise ValueError("test.encodings applies only to multipliers")
+        return self
+
+    def describe(self) -> str:
+        libraries = ", ".join(name.rpartition("/")[2] for name in self.problem.library)
+        return f"{self.problem.describe()} on {libraries}, by the {self.evaluator.kind} evaluator"
+
+    def check(self, method: Method) -> None:
+        if not isinstance(method, TreeMethod):
+            raise InputError(
+                "a circuit method must derive from paretolab.circuit.methods.TreeMethod."
+            )
+
+    def dataset_needs(self, name: str) -> Needs:
+        problem = self.problem
+        if name == "library":
+            paths = [path for path in problem.library if path != GENERIC_LIBRARY]
+            wires = problem.constraints.wire_load != "none"
+            return Needs(
+                settings={"library": problem.library, "dont_use": problem.dont_use, "wires": wires},
+                files={f"library-{i}": path for i, path in enumerate(paths)},
+                runtime_min=15,
+            )
+        return Needs(settings=self._measuring(), datasets=("library",), runtime_min=30)
+
+    def train_needs(self, method: Method) -> Needs:
+        slow = isinstance(self.evaluator, Synthesis) and isinstance(method, Dqn)
+        return Needs(
+            settings=self._measuring(), datasets=_DATASETS, runtime_min=1440 if slow else 120
+        )
+
+    def evaluate_needs(self, method: Method) -> Needs:
+        test = self.test.model_dump(mode="json", exclude={"threads"})
+        size = max(1, self.problem.width * len(self.problem.input_bits) // 1024)
+        return Needs(
+            settings={**self._measuring(), "test": test},
+            datasets=_DATASETS,
+            threads=self.test.threads,
+            runtime_min=size * _MINUTES_AT_16_BITS[self.test.effort],
+        )
+
+    def _measuring(self) -> dict[str, Any]:
+        """The library counts by its dataset, so that moving its file reruns nothing."""
+        problem = self.problem.model_dump(mode="json", exclude={"library"})
+        return {
+            "problem": problem,
+            "evaluator": self.evaluator.model_dump(exclude={"time_limit_s"}),
+        }
+
+    def pareto_test(self) -> ParetoTest:
+        objectives = ("area", "delay", "power") if self.test.power else ("area", "delay")
+        return ParetoTest(objectives, case="test", datasets=("baselines",))
+
+    def metrics(self) -> Mapping[str, Metric]:
+        return {
+            "smallest_area": Metric("Smallest area", "min"),
+            "fastest_delay": Metric("Fastest delay (ns)", "min"),
+            "best_cost": Metric("Best cost (Wallace: 500)", "min"),
+            "evaluations": Metric("Trees evaluated", None),
+            "netlists": Metric("Checked netlists on the front", None),
+            "area": Metric("Area (library units, usually µm²)", "min"),
+            "delay": Metric("Delay (ns)", "min"),
+            "power": Metric("Power (mW)", "min"),
+        }
+
+    def notes(self) -> list[str]:
+        notes = ["Area, delay and power are estimates before placement."]
+        if GENERIC_LIBRARY in self.problem.library:
+            notes.append(f"{GENERIC_LIBRARY} is a generic library, not a real process.")
+        return notes
+
+    def build_dataset(self, name: str, context: Context) -> None:
+        from paretolab.circuit.bench import Bench, write_library
+
+        if name == "library":
+            write_library(self.problem, list(context.files.values()), context.folder)
+            return
+
+        from paretolab.circuit.baselines import measure_baselines
+        from paretolab.circuit.evaluators.choice import evaluator_for
+
+        bench = Bench.open(self.problem, context.datasets["library"])
+        evaluator = evaluator_for(bench, self.evaluator, context.cache)
+        measure_baselines(bench, evaluator, self.evaluator.targets_ns).write(context.folder)
+
+    def evaluate(self, method: Method, context: Context) -> Evaluation:
+        from paretolab.circuit.pareto_test import run_test
+
+        return run_test(self.problem, self.evaluator, self.test, context)
+
+    def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
+        from paretolab.circuit.stored import read_record
+
+        reference = read_record(datasets["baselines"] / "baselines.json")["reference"]
+        return {name: reference[name] for name in self.pareto_test().objectives}

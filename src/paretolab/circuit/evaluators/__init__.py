@@ -1,0 +1,1 @@
+"""Ways to get the area and delay of a tree."""

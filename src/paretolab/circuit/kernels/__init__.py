@@ -1,0 +1,1 @@
+"""Inner loops over netlists, compiled with Numba."""

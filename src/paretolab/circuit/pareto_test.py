@@ -1,0 +1,201 @@
+"""From a run's best trees to a front of checked netlists."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from paretolab.analysis.fronts import on_front
+from paretolab.circuit.baselines import Baselines
+from paretolab.circuit.bench import Bench
+from paretolab.circuit.checks import Checker
+from paretolab.circuit.drawing import draw_front
+from paretolab.circuit.evaluators.cache import Cache
+from paretolab.circuit.evaluators.synthesis import SynthesisEvaluator
+from paretolab.circuit.heap import heap_of
+from paretolab.circuit.netlist import Netlist, graph_of, timing_of
+from paretolab.circuit.power import power_mw
+from paretolab.circuit.problem import Multiplier, Problem
+from paretolab.circuit.refinement import Start, refine
+from paretolab.circuit.rtl import tree_verilog
+from paretolab.circuit.search.archive import read_trees
+from paretolab.circuit.settings import Direct, ParetoSettings, Synthesis
+from paretolab.circuit.stored import write_record
+from paretolab.circuit.testbench import testbench_verilog
+from paretolab.circuit.tools.opensta import opensta_version, sdc_text, sign_off
+from paretolab.circuit.tools.yosys import yosys_version
+from paretolab.circuit.tree import Tree, tdm
+from paretolab.circuit.verilog import cell_models, netlist_verilog
+from paretolab.study.checkpoint import Interrupted
+from paretolab.study.context import Context
+from paretolab.study.domain import Evaluation, Point, Score
+from paretolab.study.errors import InputError
+from paretolab.study.files import write_text
+
+SIGN_OFF_FILE = "sign-off.json"
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    start: Start
+    netlist: Netlist
+    verilog: Callable[[], str]
+    area: float = 0.0
+    delay_ns: float = 0.0
+    power_mw: float = 0.0
+    within_limits: bool = True
+
+
+def run_test(
+    problem: Problem, evaluator: Direct | Synthesis, settings: ParetoSettings, context: Context
+) -> Evaluation:
+    bench = Bench.open(problem, context.datasets["library"])
+    evaluations, searched = read_trees(context.trained, problem.width)
+    starts = _starts(bench, [tree for tree, _, _ in searched], settings)
+    if isinstance(evaluator, Synthesis):
+        candidates = _synthesised(bench, starts, evaluator, settings, context)
+    else:
+        candidates = [
+            _Candidate(start, netlist, partial(netlist_verilog, problem, bench.technology, netlist))
+            for start, netlist in refine(bench, starts, settings, context)
+        ]
+    candidates = [_timed(bench, candidate, settings.power) for candidate in candidates]
+    front = _front([c for c in candidates if c.within_limits], settings)
+    if not front:
+        raise InputError(
+            "no netlist meets the load, slew and fanout limits of the library. "
+            "Lower the output load, choose a stronger driver, or allow more cells."
+        )
+    front, timer = _verified(bench, front, settings, context)
+    if settings.max_delay_ns and front[-1].delay_ns > settings.max_delay_ns:
+        context.recorder.note(
+            f"No netlist meets the delay limit of {settings.max_delay_ns:g} ns. "
+            f"The fastest takes {front[-1].delay_ns:.4g} ns."
+        )
+    points = _deliver(bench, front, timer, context)
+    if not settings.power:
+        seen = np.concatenate([measured for _, _, measured in searched])
+        points += [
+            Point("train", f"search {i}", {"area": area, "delay": delay})
+            for i, (area, delay) in enumerate(np.unique(seen[on_front(seen)], axis=0).tolist())
+        ]
+    scores = [
+        Score("test", "smallest_area", min(c.area for c in front)),
+        Score("test", "fastest_delay", min(c.delay_ns for c in front)),
+        Score("test", "netlists", len(front)),
+        Score("train", "best_cost", searched[0][1]),
+        Score("train", "evaluations", evaluations),
+    ]
+    return Evaluation(scores, points)
+
+
+def _starts(bench: Bench, trees: Sequence[Tree], settings: ParetoSettings) -> list[Start]:
+    problem = bench.problem
+    if not isinstance(problem, Multiplier):
+        return [Start("sum", bench.heap, tree) for tree in trees]
+    starts = [Start(problem.encoding, bench.heap, tree) for tree in trees]
+    for encoding in sorted(set(settings.encodings) - {problem.encoding}):
+        heap = heap_of(problem.model_copy(update={"encoding": encoding}))
+        starts.append(Start(encoding, heap, tdm(heap.heights)))
+    return starts
+
+
+def _synthesised(
+    bench: Bench, starts: list[Start], tool: Synthesis, settings: ParetoSettings, context: Context
+) -> list[_Candidate]:
+    evaluator = SynthesisEvaluator(bench, tool, Cache(context.cache))
+    baselines = Baselines.read(context.datasets["baselines"])
+    targets = (
+        baselines.sweep(settings.targets) if isinstance(settings.targets, int) else settings.targets
+    )
+
+    def sweep(start: Start) -> list[_Candidate]:
+        rtl = tree_verilog(bench.problem, start.heap, start.tree)
+        results = evaluator.synthesise(rtl, targets)
+        return [_Candidate(start, netlist, partial(str, text)) for netlist, text in results]
+
+    with ThreadPoolExecutor(context.threads) as pool:
+        return [
+            candidate
+            for found in pool.map(sweep, starts[: settings.designs])
+            for candidate in found
+        ]
+
+
+def _timed(bench: Bench, candidate: _Candidate, with_power: bool) -> _Candidate:
+    g = graph_of(candidate.netlist, bench.technology, bench.starts_ns)
+    timing = timing_of(g)
+    return replace(
+        candidate,
+        area=timing.area,
+        delay_ns=timing.delay_ns,
+        power_mw=power_mw(g, bench.technology) if with_power else 0.0,
+        within_limits=timing.within_limits,
+    )
+
+
+def _front(candidates: list[_Candidate], settings: ParetoSettings) -> list[_Candidate]:
+    """The distinct non-dominated candidates that are fast enough, smallest first."""
+    if candidates and settings.max_delay_ns:
+        limit_ns = max(settings.max_delay_ns, min(c.delay_ns for c in candidates))
+        candidates = [c for c in candidates if c.delay_ns <= limit_ns]
+    distinct = {(c.area, c.delay_ns, c.power_mw * settings.power): c for c in candidates[::-1]}
+    points = sorted(distinct)
+    return [distinct[point] for point, kept in zip(points, on_front(points), strict=True) if kept]
+
+
+def _verified(
+    bench: Bench, front: list[_Candidate], settings: ParetoSettings, context: Context
+) -> tuple[list[_Candidate], str]:
+    """Check every netlist, and return the front after sign-off with the name of its timer.
+
+    A wrong netlist is a defect in the code that made it, so it stops the job before any is written.
+    """
+    checker = Checker(bench.problem, bench.mapping_files)
+    opensta = opensta_version() if settings.sign_off else None
+
+    def verify(candidate: _Candidate) -> _Candidate:
+        if context.checkpoint.stop_requested:
+            return candidate
+        verilog = candidate.verilog()
+        checker.check(verilog)
+        candidate = _timed(bench, candidate, with_power=True)
+        if opensta:
+            delay_ns = sign_off(verilog, bench.problem, bench.technology, bench.mapping_files)
+            return replace(candidate, delay_ns=delay_ns)
+        return candidate
+
+    with ThreadPoolExecutor(context.threads) as pool:
+        checked = list(pool.map(verify, front))
+    if context.checkpoint.stop_requested:
+        raise Interrupted
+    timer = f"OpenSTA {opensta}" if opensta else "paretolab's own timer"
+    context.recorder.note(f"Delays on the test front come from {timer}.")
+    return _front(checked, settings), timer
+
+
+def _deliver(bench: Bench, front: list[_Candidate], timer: str, context: Context) -> list[Point]:
+    problem, folder = bench.problem, context.folder
+    points, series, words = [], defaultdict(list), set()
+    for i, candidate in enumerate(front):
+        name, start, verilog = f"{problem.name}_{i:02}", candidate.start, candidate.verilog()
+        write_text(folder / "netlists" / f"{name}.v", verilog)
+        write_text(folder / "rtl" / f"{name}.v", tree_verilog(problem, start.heap, start.tree))
+        values = {"area": candidate.area, "delay": candidate.delay_ns, "power": candidate.power_mw}
+        points.append(Point("test", f"{name} ({start.name})", values, f"netlists/{name}.v"))
+        series[_SERIES[start.name]].append((candidate.area, candidate.delay_ns))
+        words.update(re.findall(r"^\s*(\w+)", verilog, re.MULTILINE))
+    library = bench.technology.library
+    write_text(folder / "cells.v", cell_models(c for c in library.cells if c.name in words))
+    write_text(folder / "constraints.sdc", sdc_text(problem, bench.technology))
+    write_text(folder / "testbench.v", testbench_verilog(problem))
+    write_record(folder / SIGN_OFF_FILE, {"timer": timer, "checker": f"Yosys {yosys_version()}"})
+    draw_front(f"{problem.describe()} on {library.name}", series, folder / "front.png")
+    return points
+
+
+_SERIES = {"and": "AND array", "booth": "Booth", "radix4": "Radix 4", "sum": "Checked netlists"}

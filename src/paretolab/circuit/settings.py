@@ -1,0 +1,62 @@
+"""How a circuit study evaluates trees, and how it tests the best of them."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, field_validator
+
+from paretolab.circuit.problem import Encoding
+from paretolab.study.settings import Settings
+
+Effort = Literal["none", "light", "quick", "normal", "high"]
+Refinement = Literal["mapping", "wiring", "final_adder", "sizing"]
+
+
+class _Evaluator(Settings):
+    targets_ns: tuple[PositiveFloat, ...] | None = Field(None, min_length=1, max_length=64)
+    """The delay targets that a search's cost averages over. Default: two, inside the range of
+    delays that the evaluator reaches with Wallace's tree."""
+
+
+class Synthesis(_Evaluator):
+    """Yosys and ABC."""
+
+    kind: Literal["synthesis"]
+    recipe: Literal["hierarchical", "flat", "flat-fast"] = "flat-fast"
+    """Map each adder alone; or the whole tree at once, with or without restructuring it."""
+    time_limit_s: PositiveFloat = 120
+    """For each design and target. Passing it stops the run."""
+
+
+class Direct(_Evaluator):
+    """One greedy mapping onto the library's cells, timed in process."""
+
+    kind: Literal["direct"] = "direct"
+
+
+class ParetoSettings(Settings):
+    designs: int = Field(4, ge=1, le=100)
+    """How many of a run's best trees enter the test. `direct` picks them anew for each part of
+    the front, and repeats a tree if a run has fewer, so that every run gets the same work."""
+    effort: Effort = "light"
+    """How hard `direct` refines the netlists. `none` keeps the greedy mappings."""
+    encodings: tuple[Encoding, ...] = ()
+    """Further partial products for `direct` to try on a multiplier, each with its TDM tree."""
+    without: tuple[Refinement, ...] = ()
+    """Parts of the refinement to leave out, to measure what they give."""
+    targets: int | tuple[PositiveFloat, ...] = 8
+    """The sweep of `synthesis`: delay targets in ns, or how many to spread over Wallace's range."""
+    max_delay_ns: PositiveFloat | None = None
+    """Keep only netlists that are this fast, or the fastest if none is."""
+    power: bool = False
+    """Make power a third objective."""
+    sign_off: bool = True
+    """Take delays from OpenSTA where it is installed."""
+    threads: int = Field(1, ge=1)
+    """Cores for refining and checking. Results do not depend on it."""
+
+    @field_validator("targets")
+    @classmethod
+    def _some(cls, targets: int | tuple[float, ...]) -> int | tuple[float, ...]:
+        if not 1 <= (targets if isinstance(targets, int) else len(targets)) <= 1000:
+            raise ValueError("give 1 to 1,000 targets")
+        return targets

@@ -1,0 +1,27 @@
+"""The domain's JSON files, which share one format version."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from paretolab.study.errors import InputError
+from paretolab.study.files import write_text
+from paretolab.study.formats import check_version
+
+FORMAT_VERSION = 1
+
+
+def write_record(path: Path, fields: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps({"format_version": FORMAT_VERSION, **fields}) + "\n")
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    try:
+        fields = dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"{path}: cannot be read ({error}). Delete its folder and run again."
+        ) from None
+    check_version(path, fields.pop("format_version", None), FORMAT_VERSION)
+    return fields

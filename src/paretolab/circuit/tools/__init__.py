@@ -1,0 +1,1 @@
+"""Outside programs: Yosys, ABC and OpenSTA."""
