@@ -165,12 +165,12 @@ def assemble(
 
 def _check_values(numbers: Mapping[str, Floats], ends: np.ndarray, where: Where) -> None:
     for field, values in numbers.items():
-        wrong = ~np.isfinite(values).all(axis=1)
+        wrong = np.any(~np.isfinite(values), axis=1)
         if field == "next_obs":
             wrong &= ~(ends & np.isnan(values).all(axis=1))
         refuse(wrong, where, f"{field} is missing, or is not a finite number.")
         if field in FLAGS:
-            refuse(~np.isin(values, (0, 1)).all(axis=1), where, f"{field} must be 0 or 1.")
+            refuse(np.any(~np.isin(values, (0, 1)), axis=1), where, f"{field} must be 0 or 1.")
     if "step" in numbers:
         step = numbers["step"][:, 0]
         refuse(
