@@ -1,0 +1,32 @@
+from dataclasses import replace
+
+import pytest
+
+from paretolab.circuit.bench import Bench, write_library
+from paretolab.circuit.problem import GENERIC_LIBRARY
+from paretolab.study.sources import PUBLIC_FILES, locate
+
+
+@pytest.fixture(scope="session")
+def open_bench(request, tmp_path_factory):
+    """`open_bench(Multiplier(bits=8, library="nangate45"))`, prepared as the dataset stage would.
+
+    A public library skips the test where PARETOLAB_DATA is not set, and is never downloaded.
+    """
+    folders, benches = {}, {}
+
+    def opened(problem):
+        if any(name in PUBLIC_FILES for name in problem.library):
+            request.getfixturevalue("public_data")
+        library = problem.library, problem.dont_use, problem.constraints.wire_load == "none"
+        if library not in folders:
+            folder = tmp_path_factory.mktemp("library")
+            sources = [locate(name) for name in problem.library if name != GENERIC_LIBRARY]
+            write_library(problem, sources, folder)
+            folders[library] = folder
+        technology = library, problem.constraints.model_dump_json(exclude={"arrival_ns"})
+        if technology not in benches:
+            benches[technology] = Bench.open(problem, folders[library])
+        return replace(benches[technology], problem=problem)
+
+    return opened
