@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from paretolab.circuit.heap import Heap, heap_of
+from paretolab.circuit.library.for_tools import mapping_text
 from paretolab.circuit.library.generic45 import generic45
 from paretolab.circuit.library.reader import library_of, read_library
 from paretolab.circuit.library.selection import trimmed, unmatched
@@ -21,7 +22,6 @@ from paretolab.study.errors import InputError
 from paretolab.study.files import file_hash, value_hash, write_text
 
 _INDEX = "library.json"
-_NOT_FOR_MAPPING = frozenset({"internal_power", "leakage_power", "power_lut_template"})
 
 
 def write_library(problem: Problem, sources: Sequence[Path], folder: Path) -> None:
@@ -40,7 +40,7 @@ def write_library(problem: Problem, sources: Sequence[Path], folder: Path) -> No
             attributes = {k: v for k, v in group.attributes.items() if "wire_load" not in k}
             group = replace(group, attributes=attributes)
         write_text(folder / f"timing-{i}.lib", liberty_text(group) + "\n")
-        write_text(folder / f"mapping-{i}.lib", liberty_text(group, _NOT_FOR_MAPPING) + "\n")
+        write_text(folder / f"mapping-{i}.lib", mapping_text(group) + "\n")
     cells = [cell.name for cell in library.cells]
     write_record(folder / _INDEX, {"name": library.name, "files": len(groups), "cells": cells})
 

@@ -14,7 +14,7 @@ from paretolab.circuit.library.logic import TRUE
 from paretolab.circuit.netlist import Netlist, graph_of, timing_of
 from paretolab.circuit.rtl import FINAL_ADDER, tree_verilog
 from paretolab.circuit.settings import Synthesis
-from paretolab.circuit.tools.programs import ToolTimeout
+from paretolab.circuit.tools.programs import ToolError, ToolTimeout
 from paretolab.circuit.tools.yosys import run_yosys, workspace, yosys_version
 from paretolab.circuit.tree import Tree
 from paretolab.study.errors import InputError
@@ -92,6 +92,13 @@ class SynthesisEvaluator:
             except ToolTimeout as error:
                 raise InputError(
                     f"{error} on {top}. Raise evaluator.time_limit_s, or use a faster recipe."
+                ) from None
+            except ToolError as error:
+                if "Abc_SclProduceGenlib" not in str(error):
+                    raise
+                raise InputError(
+                    f"ABC cannot derive gate delays from {technology.library.name}: it needs "
+                    "positive delays at three or more loads. Use the 'direct' evaluator."
                 ) from None
             return [
                 (
