@@ -76,7 +76,7 @@ def test_classic_tree_is_right_and_has_its_adders(program, tmp_path, problem, na
     tree = CLASSIC_TREES[name](heap.heights)
     verilog = tree_verilog(problem, heap, tree)
     assert_right_in_icarus(program, tmp_path, problem, verilog)
-    assert [verilog.count(f"_{kind} u") for kind in ("fa", "ha")] == [*tree.counts.sum(axis=1)]
+    assert len(re.findall(r"\bwire s\d+_\d+", verilog)) == tree.counts.sum()
 
 
 def test_the_check_notices_one_wrong_wire():

@@ -56,16 +56,10 @@ def tree_verilog(problem: Problem, heap: Heap, tree: Tree) -> str:
         for i, (kind, stage) in enumerate(_adders(tree, column)):
             bits.sort(key=lambda bit: bit[0])
             taken, bits = bits[: 3 - kind], bits[3 - kind :]
-            total, carry = f"s{column}_{i}", f"c{column}_{i}"
-            pins = [f".{pin}({name})" for pin, (_, name) in zip("abc", taken, strict=False)]
-            lines.append(f"  wire {total}, {carry};")
-            lines.append(
-                f"  {problem.name}_{'ha' if kind == HA else 'fa'} u{column}_{i} "
-                f"({', '.join(pins)}, .s({total}), .co({carry}));"
-            )
+            lines += _adder(problem.name, f"{column}_{i}", [name for _, name in taken])
             ready = _in_xor_delays(taken) if tree.by_arrival else (stage + 1, stage + 1)
-            bits.append((ready[0], total))
-            carries.append((ready[1], carry))
+            bits.append((ready[0], f"s{column}_{i}"))
+            carries.append((ready[1], f"c{column}_{i}"))
         rows.append([name for _, name in bits])
 
     ports = {
@@ -82,6 +76,23 @@ def tree_verilog(problem: Problem, heap: Heap, tree: Tree) -> str:
     x, y = (", ".join(_row(rows, row)[::-1]) for row in (0, 1))
     lines += [f"  assign {{{', '.join(sums[::-1])}}} =", f"    {{{x}}} +", f"    {{{y}}};"]
     return "\n".join([*lines, "endmodule", _ADDERS.format(name=problem.name)])
+
+
+def _adder(top: str, label: str, bits: list[str]) -> list[str]:
+    """An adder with a constant input is written out, as a module would need a tie cell for it."""
+    total, carry = f"s{label}", f"c{label}"
+    if _CONSTANT in bits:
+        others = [bit for bit in bits if bit != _CONSTANT]
+        return [
+            f"  wire {total} = ~({' ^ '.join(others)});",
+            f"  wire {carry} = {' | '.join(others)};",
+        ]
+    pins = ", ".join(f".{pin}({bit})" for pin, bit in zip("abc", bits, strict=False))
+    module = f"{top}_{'fa' if len(bits) == 3 else 'ha'}"
+    return [
+        f"  wire {total}, {carry};",
+        f"  {module} u{label} ({pins}, .s({total}), .co({carry}));",
+    ]
 
 
 def _adders(tree: Tree, column: int) -> Iterator[tuple[int, int]]:

@@ -40,7 +40,7 @@ def checked(evaluator, targets_ns):
 
 @pytest.mark.parametrize("recipe", ["hierarchical", "flat", "flat-fast"])
 def test_each_recipe_gives_right_netlists_that_trade_area_for_delay(evaluator_of, recipe):
-    problem = Multiplier(bits=8, signed=True, encoding="booth")
+    problem = Multiplier(bits=8, signed=True, encoding="booth", dont_use="TIE*")
     tight, loose = checked(evaluator_of(problem, recipe=recipe), [0.01, 10])
     assert tight.delay_ns < loose.delay_ns and tight.area > loose.area
 

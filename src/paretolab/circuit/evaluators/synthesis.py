@@ -138,7 +138,7 @@ class SynthesisEvaluator:
             outputs = np.array([nets[bit] for bit in module["ports"][problem.output]["bits"]])
         except KeyError:
             raise InputError(
-                f"{technology.library.name} has no tie cell, and synthesis left a constant in "
-                f"{problem.name}. Use a flat recipe, or the 'direct' evaluator."
+                f"{technology.library.name} has no usable tie cell, and synthesis left a constant "
+                f"in {problem.name}. Use the 'direct' evaluator."
             ) from None
         return Netlist(cells, ins, outs, outputs, np.zeros((0, 4), int))
