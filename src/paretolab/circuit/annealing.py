@@ -24,6 +24,7 @@ MOVE_WEIGHTS = {
 }
 _MARGIN = 0.96
 _ATTEMPTS = 3
+_STEERING = 0.15
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,20 @@ def anneal(
     schedule: Schedule,
     seed: int,
     stopping: Callable[[], bool] = bool,
+    deadline_ns: float | None = None,
 ) -> Design:
-    """The best design that was passed, which is never worse than `netlist`."""
+    """The best design that was passed, which is never worse than `netlist`.
+
+    With a deadline, the best is the smallest that meets it. The price then rises while the design
+    is late and falls while it is early.
+    """
+
+    def rank(timing: Timing) -> tuple[float, ...]:
+        return timing.cost(price) if deadline_ns is None else timing.cost_by(deadline_ns)
+
     g = toolkit.graph(seed)
     g.moves = _roulette(np.array([schedule.moves.get(move, 0) for move in MOVES]))
-    g.price = price
+    g.price = steady = price
     g.penalty += 0.3 * price * toolkit.unit_ns
     bits, starts = _reload(g, toolkit, netlist)
     best = Design(netlist, _timing(g))
@@ -76,11 +86,19 @@ def anneal(
         g.softness, g.margin = softness, _MARGIN
         weigh_all(g, time_all(g, softness)[1])
         sweep(g, _ATTEMPTS, bits, starts)
-        if progress > 0.6:
-            timing = _timing(g)
-            if timing.cost(price) < best.timing.cost(price):
-                best = Design(extract(g), timing)
+        timing = _timing(g)
+        if progress > 0.5 and rank(timing) < rank(best.timing):
+            best = Design(extract(g), timing)
+        if deadline_ns is not None:
+            lateness = min(max((timing.delay_ns - deadline_ns) / toolkit.unit_ns, -1), 1)
+            steady = min(max(steady * math.exp(_STEERING * lateness), price / 20), price * 20)
+            g.price = steady * math.exp(4 * _STEERING * lateness)
     return best
+
+
+def compile_kernels() -> None:
+    """Fill the cache of compiled kernels, by annealing nothing."""
+    sweep(Graph(), 0, np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 def _timing(g: Graph) -> Timing:

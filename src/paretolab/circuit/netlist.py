@@ -37,6 +37,10 @@ class Timing:
         """Orders designs at a price in area per ns, with those past a limit last."""
         return not self.within_limits, self.area + price * self.delay_ns
 
+    def cost_by(self, deadline_ns: float) -> tuple[bool, float, float]:
+        """Orders designs by lateness, then by area, with those past a limit last."""
+        return not self.within_limits, max(self.delay_ns, deadline_ns), self.area
+
 
 def empty_graph(technology: Technology) -> Graph:
     g = Graph()

@@ -1,5 +1,6 @@
 """From a run's best trees to a front of checked netlists."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -36,6 +37,8 @@ from paretolab.study.domain import Evaluation, Point, Score
 from paretolab.study.errors import InputError
 from paretolab.study.files import write_text
 
+log = logging.getLogger(__name__)
+
 SIGN_OFF_FILE = "sign-off.json"
 
 
@@ -70,6 +73,7 @@ def run_test(
             "no netlist meets the load, slew and fanout limits of the library. "
             "Lower the output load, choose a stronger driver, or allow more cells."
         )
+    log.info("Progress: checking %d netlists", len(front))
     front, timer = _verified(bench, front, settings, context)
     if settings.max_delay_ns and front[-1].delay_ns > settings.max_delay_ns:
         context.recorder.note(
@@ -98,7 +102,7 @@ def _starts(bench: Bench, trees: Sequence[Tree], settings: ParetoSettings) -> li
     if not isinstance(problem, Multiplier):
         return [Start("sum", bench.heap, tree) for tree in trees]
     starts = [Start(problem.encoding, bench.heap, tree) for tree in trees]
-    for encoding in sorted(set(settings.encodings) - {problem.encoding}):
+    for encoding in sorted(set(settings.encodings)):
         heap = heap_of(problem.model_copy(update={"encoding": encoding}))
         starts.append(Start(encoding, heap, tdm(heap.heights)))
     return starts

@@ -40,7 +40,8 @@ class ParetoSettings(Settings):
     effort: Effort = "light"
     """How hard `direct` refines the netlists. `none` keeps the greedy mappings."""
     encodings: tuple[Encoding, ...] = ()
-    """Further partial products for `direct` to try on a multiplier, each with its TDM tree."""
+    """Partial products for `direct` to try on a multiplier beside the run's trees, each with its
+    TDM tree."""
     without: tuple[Refinement, ...] = ()
     """Parts of the refinement to leave out, to measure what they give."""
     targets: int | tuple[PositiveFloat, ...] = 8

@@ -1,5 +1,7 @@
 """The commands that run studies and show them in MLflow."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +13,15 @@ Directory = Annotated[
 Cores = Annotated[
     int | None, typer.Option("--cores", "-j", min=1, help="Cores to use. The default is all.")
 ]
+
+
+@contextmanager
+def stopping_politely() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Stopped. The same command resumes.", err=True)
+        raise typer.Exit(130) from None
 
 
 def run(
@@ -30,11 +41,8 @@ def run(
 
     rest = list(arguments or [])
     config = find_config(rest.pop(0)) if rest and not rest[0].startswith("-") else DEMO
-    try:
+    with stopping_politely():
         report = run_workflow(config, directory, cores, rest, typer.echo)
-    except KeyboardInterrupt:
-        typer.echo("Stopped. The same command resumes.", err=True)
-        raise typer.Exit(130) from None
     if report.exists():
         typer.echo(f"Report: {report}")
 

@@ -1,0 +1,115 @@
+"""From a problem to its front of netlists, through the workflow."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import psutil
+import yaml
+
+from paretolab.circuit.problem import GENERIC_LIBRARY, Encoding, Multiplier, Problem
+from paretolab.design.delivery import Delivery, deliver, make_room
+from paretolab.pipeline.run import run_workflow
+from paretolab.study.files import write_text
+from paretolab.study.layout import STATE, Job
+from paretolab.study.sources import PUBLIC_FILES, locate
+
+Effort = Literal["quick", "normal", "high"]
+
+CONFIG = STATE / "design.yaml"
+_METHOD = "design"
+_SEARCH: dict[Effort, dict[str, Any]] = {
+    "quick": {"algorithm": "tdm"},
+    "normal": {"algorithm": "tdm"},
+    "high": {"algorithm": "tdm"},
+}
+
+
+def design(
+    problem: Problem,
+    out: Path,
+    *,
+    effort: Effort = "normal",
+    max_delay_ns: float | None = None,
+    seed: int = 0,
+    cores: int | None = None,
+    say: Callable[[str], None] = print,
+) -> Delivery:
+    """Leave the front in the folder `out`, which is also the workflow's working directory.
+
+    A multiplier is tried with every encoding. The result does not depend on `cores`. Raises as
+    `run_workflow` does.
+    """
+    cores = cores or _available_cores()
+    libraries = [
+        name if name in (GENERIC_LIBRARY, *PUBLIC_FILES) else str(locate(name).absolute())
+        for name in problem.library
+    ]
+    test = {"designs": 1, "effort": effort, "max_delay_ns": max_delay_ns, "threads": cores}
+    study = {
+        "name": problem.name[:64],
+        "domain": "circuit",
+        "problem": {**problem.as_json(), "library": libraries},
+        "test": test
+        | ({"encodings": get_args(Encoding)} if isinstance(problem, Multiplier) else {}),
+        "seeds": [seed],
+        "methods": [{"name": _METHOD, **_SEARCH[effort]}],
+    }
+    make_room(out, problem.name)
+    write_text(out / CONFIG, yaml.safe_dump({"studies": [study], "tracking": "at_end"}))
+    job = Job.of_run(problem.name[:64], _METHOD, seed).at("evaluate")
+    with _compiling_ahead(cores > 1), _following(out.absolute() / job.log, say):
+        run_workflow(out / CONFIG, out, cores, say=say)
+    return deliver(out, job, problem.name)
+
+
+def _available_cores() -> int:
+    with suppress(AttributeError):  # macOS has no affinity
+        return len(psutil.Process().cpu_affinity())
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def _compiling_ahead(wanted: bool) -> Iterator[None]:
+    """The first jobs use one core. On first use, another compiles the annealer meanwhile."""
+    if not wanted:
+        yield
+        return
+    script = "from paretolab.circuit.annealing import compile_kernels; compile_kernels()"
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen([sys.executable, "-Pc", script], stdout=quiet, stderr=quiet) as compiler:
+        try:
+            yield
+        finally:
+            compiler.kill()
+
+
+@contextmanager
+def _following(log: Path, say: Callable[[str], None]) -> Iterator[None]:
+    """Pass on the progress lines that a job adds to its log."""
+
+    def lines() -> set[str]:
+        with suppress(OSError):
+            whole = log.read_text(errors="replace").split("\n")[:-1]
+            return {line for line in whole if " Progress: " in line}
+        return set()
+
+    def follow(seen: set[str]) -> None:
+        while not finished.wait(1):
+            for line in sorted(lines() - seen):
+                seen.add(line)
+                say(f"      {line.partition(' Progress: ')[2]}")
+
+    finished = threading.Event()
+    follower = threading.Thread(target=follow, args=(lines(),))
+    follower.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        follower.join()
