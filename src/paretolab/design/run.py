@@ -61,7 +61,7 @@ def design(
         "methods": [{"name": _METHOD, **_SEARCH[effort]}],
     }
     make_room(out, problem.name)
-    write_text(out / CONFIG, yaml.safe_dump({"studies": [study], "tracking": "at_end"}))
+    write_text(out / CONFIG, yaml.safe_dump({"studies": [study]}))
     job = Job.of_run(problem.name[:64], _METHOD, seed).at("evaluate")
     with _compiling_ahead(cores > 1), _following(out.absolute() / job.log, say):
         run_workflow(out / CONFIG, out, cores, say=say)
