@@ -36,6 +36,7 @@ def test_changed_setting_reruns_that_method_alone_and_supersedes_its_runs(finish
     assert new["walk/seed-0"].data.params["learning_rate"] == "0.5"
     replaced = finished.client().get_run(old["walk/seed-0"].info.run_id)
     assert replaced.data.tags["superseded"] == "true"
+    assert replaced.info.run_name == "walk/seed-0 (superseded)"
 
 
 def test_summaries_read_only_the_current_runs(finished):

@@ -109,6 +109,8 @@ def _supersede(client: MlflowClient, run: RunFiles, namesakes: list[Run]) -> Non
         if ours and not current and SUPERSEDED not in tags and old.info.lifecycle_stage == "active":
             if old.info.status == "RUNNING":
                 client.set_terminated(old.info.run_id, "KILLED")
+            # The list of runs shows no tags unless it is told to.
+            client.update_run(old.info.run_id, name=f"{run.job.item} ({SUPERSEDED})")
             client.set_tag(old.info.run_id, SUPERSEDED, "true")
 
 
