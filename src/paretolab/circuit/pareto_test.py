@@ -50,6 +50,8 @@ class _Candidate:
     area: float = 0.0
     delay_ns: float = 0.0
     power_mw: float = 0.0
+    own_delay_ns: float = 0.0
+    """By the built-in timer, even after sign-off."""
     within_limits: bool = True
 
 
@@ -137,6 +139,7 @@ def _timed(bench: Bench, candidate: _Candidate, with_power: bool) -> _Candidate:
         candidate,
         area=timing.area,
         delay_ns=timing.delay_ns,
+        own_delay_ns=timing.delay_ns,
         power_mw=power_mw(g, bench.technology) if with_power else 0.0,
         within_limits=timing.within_limits,
     )
@@ -155,7 +158,7 @@ def _front(candidates: list[_Candidate], settings: ParetoSettings) -> list[_Cand
 def _verified(
     bench: Bench, front: list[_Candidate], settings: ParetoSettings, context: Context
 ) -> tuple[list[_Candidate], str]:
-    """Check every netlist, and return the front after sign-off with the name of its timer.
+    """Check every netlist and its RTL. Return the front after sign-off, and its timer's name.
 
     A wrong netlist is a defect in the code that made it, so it stops the job before any is written.
     """
@@ -173,8 +176,10 @@ def _verified(
             return replace(candidate, delay_ns=delay_ns)
         return candidate
 
+    starts = {id(c.start): c.start for c in front}.values()
     with ThreadPoolExecutor(context.threads) as pool:
         checked = list(pool.map(verify, front))
+        list(pool.map(checker.check, [tree_verilog(bench.problem, s.heap, s.tree) for s in starts]))
     if context.checkpoint.stop_requested:
         raise Interrupted
     timer = f"OpenSTA {opensta}" if opensta else "paretolab's own timer"
@@ -197,7 +202,9 @@ def _deliver(bench: Bench, front: list[_Candidate], timer: str, context: Context
     write_text(folder / "cells.v", cell_models(c for c in library.cells if c.name in words))
     write_text(folder / "constraints.sdc", sdc_text(problem, bench.technology))
     write_text(folder / "testbench.v", testbench_verilog(problem))
-    write_record(folder / SIGN_OFF_FILE, {"timer": timer, "checker": f"Yosys {yosys_version()}"})
+    own_delays = {point.file: c.own_delay_ns for point, c in zip(points, front, strict=True)}
+    tools = {"timer": timer, "checker": f"Yosys {yosys_version()}"}
+    write_record(folder / SIGN_OFF_FILE, {**tools, "own_delays_ns": own_delays})
     draw_front(f"{problem.describe()} on {library.name}", series, folder / "front.png")
     return points
 

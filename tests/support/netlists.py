@@ -1,0 +1,57 @@
+"""Mapped netlists for tests, and a simulation that shares no code with the product's checks."""
+
+import random
+
+from paretolab.circuit.mapping import Mapper, Toolkit
+from paretolab.circuit.netlist import extract, graph_of, timing_of
+from paretolab.circuit.problem import Multiplier
+from paretolab.circuit.tree import tdm
+
+_FORMS = {}
+
+
+def toolkit_for(bench):
+    """Finding a library's forms is slow, so benches with one technology share them."""
+    if bench.technology not in _FORMS:
+        _FORMS[bench.technology] = vars(Toolkit(bench))
+    toolkit = object.__new__(Toolkit)
+    vars(toolkit).update(_FORMS[bench.technology], bench=bench)
+    return toolkit
+
+
+def mapped(bench, relative_price=1.0, tree=None, **options):
+    """A greedy netlist, and the price that it was made for."""
+    tree, mapper = tree or tdm(bench.heap.heights), Mapper(toolkit_for(bench), bench.heap)
+    price = relative_price * mapper.natural_price(tree)
+    return extract(mapper.map(tree, price, **options)), price
+
+
+def timing(bench, netlist):
+    return timing_of(graph_of(netlist, bench.technology, bench.starts_ns))
+
+
+def computes_its_problem(bench, netlist, vectors=300):
+    problem, rng = bench.problem, random.Random(0)
+    bits, ones = problem.bits, (1 << vectors) - 1
+    corners = [0, (1 << bits) - 1, 1 << bits - 1]
+    rows = [
+        [rng.choice([rng.getrandbits(bits)] * 5 + corners) for _ in range(problem.operands)]
+        for _ in range(vectors)
+    ]
+
+    def wave(numbers, bit):
+        return sum((number >> bit & 1) << i for i, number in enumerate(numbers))
+
+    waves = dict(enumerate(wave(x, bit) for x in zip(*rows, strict=True) for bit in range(bits)))
+    for index, ins, outs in zip(netlist.cells, netlist.ins, netlist.outs, strict=True):
+        cell = bench.technology.cell(index)
+        minterms = [ones]
+        for net in ins[: len(cell.inputs)]:
+            minterms = [m & ~waves[net] for m in minterms] + [m & waves[net] for m in minterms]
+        for net, function in zip(outs, cell.functions, strict=False):
+            waves[net] = sum(m for row, m in enumerate(minterms) if function >> row & 1)
+
+    rows = [[x - (x >> bits - 1 << bits) * problem.signed for x in row] for row in rows]
+    results = [row[0] * row[1] if isinstance(problem, Multiplier) else sum(row) for row in rows]
+    expected = [wave(results, bit) for bit in range(problem.width)]
+    return [waves[net] for net in netlist.outputs] == expected
