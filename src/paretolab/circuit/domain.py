@@ -7,10 +7,23 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from paretolab.circuit.methods import Dadda, Dqn, Tdm, TreeMethod, Wallace
+from paretolab.circuit.methods import (
+    Annealing,
+    Dadda,
+    Dqn,
+    MultiTask,
+    QLearning,
+    RandomSearch,
+    Tdm,
+    TreeMethod,
+    Walk,
+    Wallace,
+)
 from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
+from paretolab.circuit.search.samples import SCORES_FILE, Samples
 from paretolab.circuit.settings import Direct, ParetoSettings, Synthesis
-from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
+from paretolab.circuit.stored import read_record
+from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest, Score
 from paretolab.study.errors import InputError
 from paretolab.study.method import Method
 
@@ -28,7 +41,10 @@ class Circuit(Domain):
         "wallace": Wallace,
         "dadda": Dadda,
         "tdm": Tdm,
+        "random": RandomSearch,
+        "annealing": Annealing,
         "dqn": Dqn,
+        "multitask": MultiTask,
     }
 
     problem: Annotated[Multiplier | VectorAdder, Field(discriminator="kind")]
@@ -78,13 +94,30 @@ class Circuit(Domain):
                 files={f"library-{i}": path for i, path in enumerate(paths)},
                 runtime_min=15,
             )
-        return Needs(settings=self._measuring(), datasets=("library",), runtime_min=30)
+        if name == "baselines":
+            return Needs(settings=self._measuring(), datasets=("library",), runtime_min=30)
+        return Needs(
+            settings=self._measuring(),
+            datasets=_DATASETS,
+            threads=self.test.threads,
+            runtime_min=self._minutes(Samples.named(name).count),
+        )
 
     def train_needs(self, method: Method) -> Needs:
-        slow = isinstance(self.evaluator, Synthesis) and isinstance(method, Dqn)
+        samples = Samples.of(method)
+        trees = method.steps * max(len(method.tasks), 1) if isinstance(method, Walk) else 1
+        large = isinstance(method, QLearning) and method.encoder == "resnet18"
         return Needs(
-            settings=self._measuring(), datasets=_DATASETS, runtime_min=1440 if slow else 120
+            settings=self._measuring(),
+            datasets=(*_DATASETS, samples.name) if samples else _DATASETS,
+            mem_mb=8000 if large else 2000,
+            runtime_min=max(self._minutes(trees), 1440 * large),
         )
+
+    def _minutes(self, trees: int) -> int:
+        """Enough to evaluate them. A job that needs longer resumes from its checkpoint."""
+        seconds = 10 if isinstance(self.evaluator, Synthesis) else 0.2
+        return min(120 + round(trees * seconds / 60), 2880)
 
     def evaluate_needs(self, method: Method) -> Needs:
         test = self.test.model_dump(mode="json", exclude={"threads"})
@@ -114,6 +147,8 @@ class Circuit(Domain):
             "fastest_delay": Metric("Fastest delay (ns)", "min"),
             "best_cost": Metric("Best cost (Wallace: 500)", "min"),
             "evaluations": Metric("Trees evaluated", None),
+            "area_correlation": Metric("Surrogate's held-out rank correlation, area", "max"),
+            "delay_correlation": Metric("Surrogate's held-out rank correlation, delay", "max"),
             "netlists": Metric("Checked netlists on the front", None),
             "area": Metric("Area (library units, usually µm²)", "min"),
             "delay": Metric("Delay (ns)", "min"),
@@ -135,18 +170,25 @@ class Circuit(Domain):
 
         from paretolab.circuit.baselines import measure_baselines
         from paretolab.circuit.evaluators.choice import evaluator_for
+        from paretolab.circuit.search.archive import Archive
 
         bench = Bench.open(self.problem, context.datasets["library"])
+        if name != "baselines":
+            Samples.named(name).build(Archive.open(bench, self.evaluator, context), context)
+            return
         evaluator = evaluator_for(bench, self.evaluator, context.cache)
         measure_baselines(bench, evaluator, self.evaluator.targets_ns).write(context.folder)
 
     def evaluate(self, method: Method, context: Context) -> Evaluation:
         from paretolab.circuit.pareto_test import run_test
 
-        return run_test(self.problem, self.evaluator, self.test, context)
+        result = run_test(self.problem, self.evaluator, self.test, context)
+        if not Samples.of(method):
+            return result
+        scores = read_record(context.trained / SCORES_FILE)["scores"]
+        ranked = [Score("train", name, value) for name, value in scores.items()]
+        return Evaluation([*result.scores, *ranked], result.points)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
-        from paretolab.circuit.stored import read_record
-
         reference = read_record(datasets["baselines"] / "baselines.json")["reference"]
         return {name: reference[name] for name in self.pareto_test().objectives}

@@ -1,6 +1,7 @@
 """Compressor trees: the classic ones, and the space of edits that a search moves in."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,12 @@ class Tree:
         used = assign_stages(heights, counts, staged)
         return cls(staged[:, :used].copy(), by_arrival)
 
+    @classmethod
+    def trimmed(cls, staged: np.ndarray, by_arrival: bool = False) -> Self:
+        """From stages that may end in empty ones."""
+        used = np.flatnonzero(staged.any(axis=(0, 2)))
+        return cls(staged[:, : used.max(initial=-1) + 1].astype(np.int64), by_arrival)
+
     @property
     def counts(self) -> np.ndarray:
         return np.asarray(self.staged.sum(axis=1))
@@ -37,7 +44,7 @@ class Tree:
     def stages(self) -> int:
         return int(self.staged.shape[1])
 
-    @property
+    @cached_property
     def key(self) -> bytes:
         """Equal for equal trees of one heap."""
         return self.staged.astype(np.uint8).tobytes() + bytes([self.by_arrival])
@@ -106,7 +113,7 @@ class TreeSpace:
         counts = tree.counts
         if not edit(self.heights, counts, *divmod(int(action), EDITS)):
             raise ValueError(f"action {action} is not allowed")
-        return Tree.of(self.heights, counts)
+        return Tree.of(self.heights, counts, tree.by_arrival)
 
     def observe(self, tree: Tree) -> np.ndarray:
         """(2, stage limit, columns)."""

@@ -1,4 +1,4 @@
-"""Deep Q-learning's targets and its way of acting."""
+"""Deep Q-learning's targets and its ways of acting."""
 
 import math
 
@@ -7,13 +7,30 @@ import torch
 from torch import Tensor
 
 
-def q_target(reward: Tensor, discount: Tensor, target_q: Tensor, allowed: Tensor) -> Tensor:
+def q_target(reward: Tensor, discount: Tensor | float, target_q: Tensor, allowed: Tensor) -> Tensor:
     """The reward, plus the discounted value of the best allowed action in the next state.
 
-    `reward` and `discount` (0 at a terminal) are (batch,); the rest are (batch, actions).
+    `reward` and `discount` (0 at a terminal) are (...); the rest are (..., actions).
     """
-    best = target_q.masked_fill(~allowed, -torch.inf).amax(-1)
-    return reward + discount * torch.where(allowed.any(-1), best, 0.0)
+    return double_q_target(reward, discount, target_q, target_q, allowed)
+
+
+def double_q_target(
+    reward: Tensor, discount: Tensor | float, picking_q: Tensor, target_q: Tensor, allowed: Tensor
+) -> Tensor:
+    """`picking_q`, usually the online network's, picks the next action and `target_q` values it.
+
+    With an axis of objectives before the actions, each objective picks its own action, unless
+    `picking_q` has been `scalarised`.
+    """
+    best = picking_q.masked_fill(~allowed, -torch.inf).argmax(-1, keepdim=True)
+    value = target_q.gather(-1, best.expand(*target_q.shape[:-1], 1)).squeeze(-1)
+    return reward + discount * torch.where(allowed.any(-1), value, 0.0)
+
+
+def scalarised(q: Tensor, weights: Tensor) -> Tensor:
+    """From (..., objectives, actions) and (..., objectives) to (..., 1, actions)."""
+    return (weights.unsqueeze(-1) * q).sum(-2, keepdim=True)
 
 
 def decayed(first: float, last: float, time_constant: float, step: int) -> float:
@@ -27,3 +44,11 @@ def epsilon_greedy(
     if rng.random() < epsilon:
         return int(rng.choice(np.flatnonzero(allowed)))
     return int(np.where(allowed, q, -np.inf).argmax())
+
+
+def softmax_action(
+    q: np.ndarray, allowed: np.ndarray, temperature: float, rng: np.random.Generator
+) -> int:
+    """For one state: an allowed action, in proportion to exp(q / temperature)."""
+    noisy = q.astype(float) / temperature + rng.gumbel(size=len(q))
+    return int(np.where(allowed, noisy, -np.inf).argmax())

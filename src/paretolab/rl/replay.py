@@ -1,5 +1,6 @@
-"""A replay buffer of the latest transitions."""
+"""A replay buffer of the latest transitions, and batches drawn from several."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -42,3 +43,16 @@ class Replay:
         }
         for name, field in self._fields.items():
             field[: len(rows[name])] = rows[name]
+
+
+def sample_mixed(
+    replays: Sequence[Replay], shares: Sequence[float], size: int, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """A batch in the given proportions. The others make up for a replay that is still empty."""
+    filled = [(replay, share) for replay, share in zip(replays, shares, strict=True) if len(replay)]
+    if len(filled) == 1:
+        return filled[0][0].sample(size, rng)
+    ends = np.cumsum([share for _, share in filled])
+    counts = np.diff(np.rint(size * ends / ends[-1]).astype(int), prepend=0)
+    parts = [replay.sample(n, rng) for (replay, _), n in zip(filled, counts, strict=True)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,90 @@
+"""The dataset of sampled trees that a surrogate is pretrained on."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from paretolab.circuit.methods import Dqn
+from paretolab.circuit.search.settings import Actions, Pretrained, StartTree
+from paretolab.circuit.stored import read_record, write_record
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import numpy as np
+
+    from paretolab.circuit.search.archive import Archive
+    from paretolab.circuit.tree import Tree
+    from paretolab.study.context import Context
+    from paretolab.study.method import Method
+
+SCORES_FILE = "surrogate.json"
+"""In a run's folder: how well its surrogate ranks the held-out samples."""
+_FILE = "samples.json"
+_STEPS_PER_COLUMN = 2
+_WALKS_PER_SAMPLE = 10
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Methods that ask for the same samples share one dataset, whose name says which."""
+
+    count: int
+    start: StartTree
+    actions: Actions
+    stage_limit: int
+    """0 for the default."""
+    seed: int
+
+    @classmethod
+    def of(cls, method: Method) -> Self | None:
+        if not (isinstance(method, Dqn) and isinstance(surrogate := method.surrogate, Pretrained)):
+            return None
+        actions: Actions = "stage" if method.actions == "stage" else "edit"
+        limit = method.stage_limit or 0
+        return cls(surrogate.samples, method.start, actions, limit, surrogate.sample_seed)
+
+    @property
+    def name(self) -> str:
+        return "-".join(map(str, ("samples", *astuple(self))))
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        _, count, start, actions, limit, seed = cast(Any, name.split("-"))
+        return cls(int(count), start, actions, int(limit), int(seed))
+
+    def build(self, archive: Archive, context: Context) -> None:
+        """Each sample ends a random walk of its own, so that no two are neighbours by design."""
+        from paretolab.circuit.search.players import Player
+        from paretolab.circuit.search.spaces import open_space
+
+        space = open_space(archive, self.start, self.actions, self.stage_limit or None)
+        rng, player = context.rng("samples", self.seed), Player()
+        found: dict[bytes, Tree] = {}
+        for _ in range(_WALKS_PER_SAMPLE * self.count):
+            node = space.start
+            for _ in range(rng.integers(_STEPS_PER_COLUMN * space.columns + 1)):
+                if node.allowed.any():
+                    (node,) = space.outcomes(node, *player.act([(0, node)], 0, rng))
+            found[node.tree.key] = node.tree
+            if len(found) == self.count:
+                break
+        else:
+            context.recorder.note(f"Random walks found only {len(found)} distinct trees to sample.")
+        requests = [(tree, archive.targets_ns) for tree in found.values()]
+        records = [
+            {"points": points.tolist(), **tree.as_json()}
+            for tree, points in zip(found.values(), archive.evaluate(requests), strict=True)
+        ]
+        write_record(context.folder / _FILE, {"targets_ns": archive.targets_ns, "trees": records})
+
+
+def read_samples(folder: Path, columns: int) -> list[tuple[Tree, np.ndarray]]:
+    """Each tree with its area and delay at each of the study's targets."""
+    import numpy as np
+
+    from paretolab.circuit.tree import Tree
+
+    trees = read_record(folder / _FILE)["trees"]
+    return [(Tree.from_json(tree, columns), np.array(tree["points"])) for tree in trees]
