@@ -91,7 +91,11 @@ class _Planner:
                     ]
 
         results = [self.add(Job("collect", name), _SUMMARIES, after=scored)]
+        selections = []
         with located(study.where):
+            if picking := domain.select_needs():
+                estimated = [job for job in scored if job.stage == "ope"]
+                selections.append(self._add_reader(Job("select", name), picking, domain, estimated))
             if test := domain.pareto_test():
                 directions = {key: domain.metrics()[key].direction for key in test.objectives}
                 needs = replace(
@@ -108,7 +112,9 @@ class _Planner:
                 results.append(self._add_reader(Job("pareto", name), needs, domain, after))
             shown = {"domain": study.domain, "study": domain.as_json(), "notes": domain.notes()}
         summary = self.add(Job("summarize", name), _SUMMARIES, after=results)
-        return self.add(Job("report", name), replace(_SUMMARIES, settings=shown), [summary])
+        return self.add(
+            Job("report", name), replace(_SUMMARIES, settings=shown), [summary, *selections]
+        )
 
     def add(self, job: Job, needs: Needs, after: Iterable[Job]) -> Job:
         files = self._hashed(needs.files)

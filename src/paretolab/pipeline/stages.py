@@ -14,6 +14,7 @@ from paretolab.pipeline.plan import Plan, Task, result_settings
 from paretolab.study import layout
 from paretolab.study.checkpoint import Checkpoint, Interrupted
 from paretolab.study.context import Context
+from paretolab.study.domain import Run
 from paretolab.study.errors import InputError
 from paretolab.study.files import file_hash
 from paretolab.study.journal import Journal
@@ -23,7 +24,7 @@ from paretolab.study.records import Manifest, Start
 from paretolab.study.sources import locate
 from paretolab.study.tables import write_table
 
-_STAGES_WITH_OWN_FOLDER = ("dataset", *RUN_STAGES, "pareto")
+_STAGES_WITH_OWN_FOLDER = ("dataset", *RUN_STAGES, "select", "pareto")
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,20 @@ def _ope(work: _Work) -> None:
     write_table(_unused(work.job, layout.ESTIMATES), columns, estimates)
 
 
+def _select(work: _Work) -> None:
+    runs = [
+        Run(
+            job.method,
+            job.seed,
+            work.study.load_method(job.method),
+            job.at("train").folder,
+            job.folder,
+        )
+        for job in work.planned("ope")
+    ]
+    work.study.load_domain().select(runs, work.context)
+
+
 def _collect(work: _Work) -> None:
     from paretolab.report.tables import collect
 
@@ -208,6 +223,7 @@ _STAGES: dict[str, Callable[[_Work], None]] = {
     "train": _train,
     "evaluate": _evaluate,
     "ope": _ope,
+    "select": _select,
     "collect": _collect,
     "pareto": _pareto,
     "summarize": _summarize,

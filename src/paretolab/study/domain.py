@@ -77,6 +77,18 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Run:
+    """A run that has been trained and estimated."""
+
+    name: str
+    seed: int
+    method: Method
+    trained: Path
+    estimated: Path
+    """The folder that its OPE job wrote."""
+
+
+@dataclass(frozen=True)
 class ParetoTest:
     objectives: tuple[str, ...]
     """Names of metrics that have a direction."""
@@ -118,6 +130,10 @@ class Domain(Settings):
         """None where the study has no off-policy evaluation."""
         return None
 
+    def select_needs(self) -> Needs | None:
+        """None where no policy is picked by its off-policy estimates."""
+        return None
+
     @abstractmethod
     def pareto_test(self) -> ParetoTest | None: ...
 
@@ -139,6 +155,10 @@ class Domain(Settings):
         """Score what training left in `context.trained`."""
 
     def ope(self, method: Method, context: Context) -> list[Estimate]:
+        raise NotImplementedError
+
+    def select(self, runs: Sequence[Run], context: Context) -> None:
+        """Pick one of `runs`, and write the files of `paretolab.ope.selection_files`."""
         raise NotImplementedError
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:

@@ -23,6 +23,10 @@ POINTS = "points.csv"
 FRONT = "front.csv"
 FRONT_FIGURE = "front.png"
 HYPERVOLUMES = "hypervolume.csv"
+SELECTION = "selection.json"
+SELECTED_POLICY = "policy.safetensors"
+RANKING = "candidates.csv"
+ESTIMATOR_SCORES = "estimators.csv"
 
 RUN_STAGES = ("train", "evaluate", "ope")
 
@@ -31,6 +35,7 @@ _MANIFESTS = {
     "train": "results/{study}/runs/{item}/run.json",
     "evaluate": "results/{study}/runs/{item}/evaluate/evaluate.json",
     "ope": "results/{study}/runs/{item}/ope/ope.json",
+    "select": "results/{study}/selection/select.json",
     "collect": "results/{study}/collect.json",
     "pareto": "results/{study}/pareto/pareto.json",
     "summarize": "results/{study}/summary.json",
