@@ -5,7 +5,7 @@ studies:
   - name: swimmer
     domain: offline
     problem: {kind: swimmer, base_episodes: 200, train_copies: 2, expert_episodes: 100}
-    off_policy: {true_rollouts: 1000, fqe: {steps: 1500}}
+    off_policy: {true_rollouts: 1000, fqe: {steps: 1500}, model: {steps: 1500, rollouts: 300}}
     seeds: [0, 1]
     methods:
       - name: sac

@@ -3,12 +3,28 @@
 studies:
   - name: smoke-swimmer
     domain: offline
-    problem: {kind: swimmer, base_episodes: 4, expert_episodes: 4, train_copies: 1, ope_copies: 1}
+    problem: {kind: swimmer, base_episodes: 8, expert_episodes: 4, ope_share: 0.5, train_copies: 1, ope_copies: 1}
     fresh_targets: 4
-    off_policy: {resamples: 20, true_rollouts: 2, fqe: {steps: 4, hidden: [8]}}
+    off_policy:
+      resamples: 20
+      true_rollouts: 2
+      fqe: {steps: 4, hidden: [8]}
+      model: {steps: 4, hidden: [8], rollouts: 2}
     seeds: [0]
     methods:
-      - {name: sac, algorithm: sac, steps: 6, hidden: [8], batch_size: 8, log_every: 2}
+      # With every option that adds to what a checkpoint must hold.
+      - name: sac
+        algorithm: sac
+        steps: 6
+        hidden: [8]
+        batch_size: 8
+        log_every: 2
+        conservative_weight: 0.1
+        target_entropy_ratio: 0.43
+        pretrain_steps: 2
+        cloning_every: 3
+        cloning_steps: 1
+        checkpoints: [2]
       - {name: cloning, algorithm: cloning, steps: 6, hidden: [8], batch_size: 8, log_every: 2}
   - name: smoke-multiplier
     domain: circuit

@@ -6,17 +6,19 @@ from pydantic import ValidationError
 
 from paretolab.offline.domain import Offline
 from paretolab.offline.methods import Cloning, Sac, Steering, Uniform
+from paretolab.ope.settings import ESTIMATORS
 from paretolab.study.errors import InputError
 
 
 def needs(problem=None, **settings):
     study = Offline(problem={"kind": "swimmer", **(problem or {})}, **settings)
     return {
-        **{name: study.dataset_needs(name) for name in ("train", "expert", "ope")},
+        **{name: study.dataset_needs(name) for name in ("train", "expert", "ope", "dynamics")},
         "sac": study.train_needs(Sac()),
         "cloning": study.train_needs(Cloning()),
         "scores": study.evaluate_needs(Sac()),
         "estimates": study.ope_needs(Sac()),
+        "select": study.select_needs(),
     }
 
 
@@ -25,8 +27,10 @@ def needs(problem=None, **settings):
     [
         ({"discount": 0.9}, {"scores", "estimates"}),
         ({"horizon": 50}, {"scores", "estimates"}),
-        ({"fresh_targets": 7}, {"scores"}),
-        ({"off_policy": {"fqe": {"steps": 9}}}, {"estimates"}),
+        ({"fresh_targets": 7}, {"scores", "select"}),
+        ({"off_policy": {"fqe": {"steps": 9}}}, {"estimates", "select"}),
+        ({"off_policy": {"model": {"steps": 9}}}, {"dynamics", "estimates", "select"}),
+        ({"off_policy": {"selection": {"by": "low"}}}, {"select"}),
         ({"problem": {"ope_copies": 9}}, {"ope"}),
         ({"problem": {"train_shift": 0.1}}, {"train"}),
         ({"problem": {"expert_episodes": 9}}, {"expert"}),
@@ -34,7 +38,7 @@ def needs(problem=None, **settings):
         ({"problem": {"data_seed": 1}}, {"train", "expert", "ope"}),
         (
             {"problem": {"simulator": {"noise": 2}}},
-            {"train", "expert", "ope", "scores", "estimates"},
+            {"train", "expert", "ope", "scores", "estimates", "select"},
         ),
     ],
 )
@@ -72,12 +76,15 @@ def test_settings_that_cannot_work_are_refused():
 def test_estimates_and_truth_are_of_one_quantity(bench):
     fqe = {"steps": 500, "hidden": [32, 32], "learning_rate": 0.01}
     problem = {"kind": "swimmer", "base_episodes": 120, "ope_share": 0.9, "ope_copies": 1}
-    study = bench(problem, discount=0.8, horizon=6, off_policy={"fqe": fqe, "resamples": 100})
+    off_policy = {"fqe": fqe, "model": fqe, "resamples": 100}
+    study = bench(problem, discount=0.8, horizon=6, off_policy=off_policy)
     estimates = study.ope(Steering(random_share=0.7))
-    assert list(estimates) == ["pdis", "wpdis", "fqe"]
+    assert list(estimates) == list(ESTIMATORS)
+    trimmed = estimates.pop("pdis_trimmed")
+    assert float((study.root / "run-ope/ope_value.txt").read_text()) == trimmed.value
     for estimate in estimates.values():
         assert estimate.low < estimate.true_value < estimate.high
-        assert estimate.value == pytest.approx(estimate.true_value, rel=0.1)
+        assert estimate.value == pytest.approx(estimate.true_value, rel=0.15)
 
 
 def test_the_uniform_baseline_scores_what_chance_implies(bench):

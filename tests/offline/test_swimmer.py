@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from paretolab.offline.logs.files import read_log
 from paretolab.offline.policy import UniformPolicy
 from paretolab.offline.swimmer import relabelling, rollouts, task
+from paretolab.offline.swimmer.conditions import Simulator
 from paretolab.offline.swimmer.simulator import Swimmers
 from paretolab.offline.swimmer.steering import SteeringPolicy
 
@@ -20,7 +21,7 @@ def frame(centre, apex, target, phase):
 
 def swim(strokes, noise=0.0):
     """The features after each step of one swimmer that starts heading along y."""
-    swimmer = Swimmers(np.array([np.pi / 2]), np.array([[0.0, 5.0]]), noise)
+    swimmer = Swimmers(np.array([np.pi / 2]), np.array([[0.0, 5.0]]), Simulator(noise=noise))
     rng, seen = np.random.default_rng(0), []
     for stroke in strokes:
         for action in (stroke, task.COAST if stroke else task.STRAIGHT):
@@ -31,7 +32,7 @@ def swim(strokes, noise=0.0):
 
 def raw_log(policy, count, seed=0):
     rng = np.random.default_rng(seed)
-    return rollouts.record(policy, Swimmers.with_fresh_targets(count, 1, rng), 180, rng)
+    return rollouts.record(policy, Swimmers.with_fresh_targets(count, Simulator(), rng), 180, rng)
 
 
 def test_features_and_reward_of_a_worked_example():
@@ -97,21 +98,23 @@ def test_the_simulator_measures_like_the_public_log(jellyfish):
 
 
 def test_fresh_targets_lie_all_round_at_the_stated_distances():
-    obs = task.features(Swimmers.with_fresh_targets(4000, 1, np.random.default_rng(0)).raw)
+    obs = task.features(
+        Swimmers.with_fresh_targets(4000, Simulator(), np.random.default_rng(0)).raw
+    )
     ends = np.quantile(obs[:, task.DISTANCE], [0, 0.5, 1])
     np.testing.assert_allclose(ends, [0.3, 0.55, 0.8], atol=0.01)
     assert np.histogram(obs[:, task.BEARING], 4, (-np.pi, np.pi))[0].min() > 900
 
 
 def test_a_start_state_is_rebuilt_from_its_features():
-    swimmers = Swimmers.with_fresh_targets(5, 1, np.random.default_rng(0))
+    swimmers = Swimmers.with_fresh_targets(5, Simulator(), np.random.default_rng(0))
     obs = task.without_forces(task.features(swimmers.raw))
-    rebuilt = Swimmers.from_features(obs, swimmers.allowed(), 1)
+    rebuilt = Swimmers.from_features(obs, swimmers.allowed(), Simulator())
     np.testing.assert_allclose(rebuilt.raw, swimmers.raw, atol=1e-12)
 
 
 def test_a_forced_step_cannot_be_overridden():
-    swimmer, rng = Swimmers(np.zeros(1), np.ones((1, 2))), np.random.default_rng(0)
+    swimmer, rng = Swimmers(np.zeros(1), np.ones((1, 2)), Simulator()), np.random.default_rng(0)
     swimmer.step(np.array([task.RIGHT]), rng)
     with pytest.raises(ValueError, match="forced"):
         swimmer.step(np.array([task.RIGHT]), rng)

@@ -26,13 +26,13 @@ def test_cutting_an_episode_makes_its_end_a_truncation(chain):
     cut = chain.log(50).up_to(3)
     assert cut.lengths.tolist() == [3] * 50
     assert not cut.terminated.any()
-    assert "50 of 50 OPE episodes are cut off" in diagnostics.coverage_warnings(cut, 6)[0]
-    assert diagnostics.coverage_warnings(chain.log(50), 6) == []
+    assert "50 of 50 episodes are cut off" in diagnostics.cut_warnings(cut, 6)[0]
+    assert diagnostics.cut_warnings(chain.log(50), 6) == []
 
 
 @pytest.mark.parametrize(("value", "warned"), [(5.7, False), (6, True), (-1.9, False), (-2, True)])
 def test_a_value_that_the_rewards_cannot_give_is_flagged(chain, value, warned):
-    assert bool(diagnostics.range_warnings(value, chain.log(50), 0.9, 2)) == warned
+    assert bool(diagnostics.range_warnings("fqe", value, chain.log(50), 0.9, 2)) == warned
 
 
 def test_a_moving_estimate_is_flagged():

@@ -2,47 +2,66 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from chains import Chain
+from hypothesis import given
+from hypothesis import strategies as st
 
 from paretolab.ope.episodes import Episodes
-from paretolab.ope.importance import ImportanceSampling
-from paretolab.ope.intervals import bootstrap
+from paretolab.ope.estimation import assess
+from paretolab.ope.importance import Weights
+from paretolab.ope.settings import EstimationSettings
+from paretolab.ope.task import Task
+
+SAMPLING = EstimationSettings(estimators=["is", "wis", "pdis", "wpdis"], resamples=20)
 
 
-def sampling(chain, log, policy, horizon=6):
-    return ImportanceSampling(log, log.obs @ policy, chain.discount, horizon)
+def padded(log, values, fill):
+    table = np.full((log.count, log.lengths.max()), fill)
+    table[log.episode, log.time] = values
+    return table
 
 
-@pytest.mark.parametrize("horizon", [1, 3, 6])
-def test_both_estimators_approach_the_exact_value(chain, horizon):
-    log = chain.log(40_000)
-    estimators, ones = sampling(chain, log, chain.target, horizon), np.ones(log.count)
-    exact = chain.value(chain.target, horizon)
-    assert estimators.pdis(ones) == pytest.approx(exact, abs=0.04)
-    assert estimators.wpdis(ones) == pytest.approx(exact, abs=0.04)
-
-
-def test_with_the_logger_as_target_both_are_the_mean_return(chain):
+def test_with_the_logger_as_target_each_is_the_mean_return(chain):
     log = chain.log(50)
-    estimators, mean = sampling(chain, log, chain.logger), log.returns(0.9, 6).mean()
-    assert estimators.pdis(np.ones(50)) == pytest.approx(mean)
-    assert estimators.wpdis(np.ones(50)) == pytest.approx(mean)
-    assert estimators.effective_size == pytest.approx(50)
+    found = assess(chain.task(log, chain.logger), SAMPLING, 0)
+    for estimate in found.estimates.values():
+        assert estimate.value == pytest.approx(log.returns(0.9, 6).mean())
+        assert (estimate.gain.low, estimate.gain.high) == pytest.approx((0, 0))
+    assert found.effective_sample_size == pytest.approx(50)
 
 
 @pytest.mark.parametrize("never_stays", [False, True])
-def test_finished_episodes_keep_their_weight_as_in_the_padded_formula(chain, never_stays):
+def test_finished_episodes_keep_their_weight_as_in_the_padded_formulas(chain, never_stays):
     log, policy = chain.log(60), chain.target.copy()
     if never_stays:
         policy[1] = 0, 1
-    ratio, reward = np.ones((60, 6)), np.zeros((60, 6))
-    ratio[log.episode, log.time] = policy[log.obs.argmax(1), log.action] / log.behavior_prob
-    reward[log.episode, log.time] = 0.9**log.time * log.reward
-    counts = np.arange(60.0) % 3
-    weight = counts[:, None] * ratio.cumprod(1)
-    estimators = sampling(chain, log, policy)
+    ratio = policy[log.obs.argmax(1), log.action] / log.behavior_prob
+    reward = padded(log, 0.9**log.time * log.reward, 0.0)
+    counts = np.arange(60.0)[:, None] % 3
+    weight = counts * padded(log, ratio, 1.0).cumprod(1)
+    weights = Weights(log, ratio, 0.9, 6)
     assert len(set(log.lengths)) > 1
-    assert estimators.pdis(counts) == pytest.approx((weight * reward).sum() / counts.sum())
-    assert estimators.wpdis(counts) == pytest.approx((weight * reward / weight.sum(0)).sum())
+    for estimator, expected in {
+        weights.whole: weight[:, -1] @ reward.sum(1) / counts.sum(),
+        weights.whole_normalised: weight[:, -1] @ reward.sum(1) / weight[:, -1].sum(),
+        weights.per_decision: (weight * reward).sum() / counts.sum(),
+        weights.per_decision_normalised: (weight * reward / weight.sum(0)).sum(),
+    }.items():
+        assert estimator(log.reward)(counts) == pytest.approx([expected])
+
+
+def test_the_trimmed_estimate_is_the_published_recipe(chain):
+    log = chain.log(101)
+    ratio = chain.target[log.obs.argmax(1), log.action] / 0.25
+    sums = (padded(log, ratio, 1.0).cumprod(1) * padded(log, 0.9**log.time * log.reward, 0.0)).sum(
+        1
+    )
+    low, high = np.percentile(sums, [25, 75])
+    inside = sums[(sums >= low - 1.5 * (high - low)) & (sums <= high + 1.5 * (high - low))]
+    settings = EstimationSettings(estimators=["pdis_trimmed"], resamples=20)
+    found = assess(chain.task(log, chain.target), settings, 0).estimates["pdis_trimmed"]
+    assert len(inside) < 101
+    assert found.value == pytest.approx(inside.mean())
 
 
 @pytest.mark.parametrize("logged", [1e-3, 1.0])
@@ -57,26 +76,26 @@ def test_weights_beyond_the_range_of_floats_still_normalise(logged):
         lengths=np.array([steps // 2] * 2),
         action_count=2,
         behavior_prob=np.full(steps, logged),
+        target_prob=np.full((steps, 2), 0.5),
     )
-    estimators = ImportanceSampling(log, np.full((steps, 2), 0.5), 1.0, steps)
-    assert estimators.wpdis(np.ones(2)) == pytest.approx(4000)
-    assert np.isfinite(estimators.pdis(np.ones(2)))
-
-
-def test_the_interval_covers_the_truth_about_19_times_in_20(chain):
-    exact, rng, covered = chain.value(chain.target), np.random.default_rng(0), 0
-    for seed in range(100):
-        log = chain.log(200, seed)
-        _, low, high = bootstrap(sampling(chain, log, chain.target).pdis, log.group, 200, rng)
-        covered += low <= exact <= high
-    assert 88 <= covered <= 99
+    found = assess(Task.of(log, None, 1.0, steps), SAMPLING, 0).estimates
+    assert (found["wis"].value, found["wpdis"].value) == pytest.approx((4000, 4000))
+    assert np.isfinite([(e.value, e.low, e.high) for e in found.values()]).all()
 
 
 def test_copies_of_an_episode_do_not_narrow_the_interval(chain):
     log = chain.log(40)
     copied = replace(log, groups=log.group_names()).take(np.repeat(np.arange(40), 5))
     once, five_times = (
-        bootstrap(sampling(chain, e, chain.target).wpdis, e.group, 100, np.random.default_rng(0))
-        for e in (log, copied)
+        assess(chain.task(e, chain.target), SAMPLING, 0).estimates["wpdis"] for e in (log, copied)
     )
-    assert five_times == pytest.approx(once)
+    assert (five_times.low, five_times.high) == pytest.approx((once.low, once.high))
+
+
+@given(seed=st.integers(0, 10_000), count=st.integers(1, 12), horizon=st.integers(1, 8))
+def test_wis_lies_among_the_logged_returns_and_inside_its_interval(seed, count, horizon):
+    chain = Chain(slip=0.3)
+    task = chain.task(chain.log(count, seed), chain.target, horizon)
+    wis = assess(task, SAMPLING, seed).estimates["wis"]
+    assert task.logged_returns.min() - 1e-9 <= wis.value <= task.logged_returns.max() + 1e-9
+    assert wis.low <= wis.value <= wis.high

@@ -4,7 +4,9 @@ import torch
 from torch import nn
 
 from paretolab.rl.adam import AdamW
-from paretolab.rl.mlp import Mlps, Scaling
+from paretolab.rl.mlp import Mlps
+from paretolab.rl.perceptrons import Adam, Perceptrons
+from paretolab.rl.scaling import Scaling
 
 
 def random_networks(sizes):
@@ -23,23 +25,23 @@ def test_a_member_computes_what_torch_layers_do():
             theirs.copy_(ours[1].T.squeeze())
         x = torch.randn(7, 3)
         torch.testing.assert_close(networks(x)[1], layers(x))
-        torch.testing.assert_close(networks.predict(x)[1], layers(x))
+        np.testing.assert_allclose(networks.on_cpu().predict(x.numpy(), 1), layers(x), atol=1e-5)
 
 
 @pytest.mark.parametrize("sizes", [[3, 2], [1, 5, 1], [15, 37, 16, 4]])
-@pytest.mark.parametrize("batch", [(1,), (9,), (2, 9)])
+@pytest.mark.parametrize("batch", [1, 9])
 def test_the_compiled_gradient_is_autograds(sizes, batch):
     networks = random_networks(sizes)
-    x = torch.randn(*batch, sizes[0])
-    compiled, plain = (
-        torch.autograd.grad(forward(x).sin().sum(), networks.flat)[0]
-        for forward in (networks, networks.in_torch)
-    )
-    torch.testing.assert_close(compiled, plain, atol=1e-4, rtol=1e-4)
+    compiled, x = networks.on_cpu(), torch.randn(batch, sizes[0])
+    for member in range(2):
+        compiled.backward(x.numpy(), np.cos(compiled.forward(x.numpy(), member)), member)
+    (expected,) = torch.autograd.grad(networks(x).sin().sum(), networks.flat)
+    np.testing.assert_allclose(compiled.gradient, expected, atol=1e-4, rtol=1e-4)
 
 
 def test_nan_comes_through_the_compiled_pass():
-    assert random_networks([2, 8, 1])(torch.tensor([[1.0, torch.nan]])).isnan().all()
+    x = np.array([[1, np.nan]], np.float32)
+    assert np.isnan(random_networks([2, 8, 1]).on_cpu().predict(x)).all()
 
 
 def test_adamw_steps_as_torchs_does_with_each_row_clipped_alone():
@@ -47,6 +49,8 @@ def test_adamw_steps_as_torchs_does_with_each_row_clipped_alone():
     ours = nn.Parameter(torch.randn(2, 6))
     rows = [nn.Parameter(row.detach().clone()) for row in ours]
     optimiser = AdamW(ours, 0.1, weight_decay=0.2, max_norm=1.0, last_step=10)
+    networks = Perceptrons([2, 2], ours.detach().numpy())
+    compiled = Adam(networks, 0.1, weight_decay=0.2, max_norm=1.0, last_step=10)
     theirs = torch.optim.AdamW(rows, weight_decay=0.2)
     for rate in [0.1] * 6 + [0.08, 0.06, 0.04, 0.02]:
         ours.grad = torch.randn(2, 6) * torch.tensor([[0.1], [5.0]])
@@ -54,12 +58,15 @@ def test_adamw_steps_as_torchs_does_with_each_row_clipped_alone():
             row.grad = gradient.clone()
             nn.utils.clip_grad_norm_(row, 1.0)
         theirs.param_groups[0]["lr"] = rate
+        networks.gradient[:] = ours.grad.numpy()
+        compiled.step()
         optimiser.step()
         theirs.step()
     torch.testing.assert_close(ours, torch.stack(rows))
+    np.testing.assert_allclose(networks.flat, ours.detach(), atol=1e-5)
 
 
 def test_scaling_keeps_detail_under_an_offset_and_survives_a_constant():
     obs = np.array([[1e9 + 1, 0.1], [1e9 + 3, 0.1], [1e9 + 2, 0.1]])
-    scaled = Scaling.of(obs)(obs).numpy()
+    scaled = Scaling.of(obs)(obs)
     np.testing.assert_allclose(scaled, [[-(1.5**0.5), 0], [1.5**0.5, 0], [0, 0]], atol=1e-6)

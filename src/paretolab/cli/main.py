@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from paretolab.cli import design, logs, workflow
+from paretolab.cli import design, logs, ope, workflow
 from paretolab.study.errors import InputError, WorkflowFailed
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
 )
 for command in (workflow.run, workflow.ui, workflow.sync, logs.inspect, logs.convert):
     app.command()(command)
+app.command()(ope.ope)
+app.command()(ope.convert_weights)
 app.add_typer(design.app, name="design")
 
 

@@ -10,22 +10,25 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.offline.logs.files import read_log
+from paretolab.offline.logs.joining import read_logs
 from paretolab.offline.logs.log import Log, as_actions
 from paretolab.offline.logs.parquet_table import write_parquet
 from paretolab.offline.logs.text_formats import write_buffer, write_sequences
-from paretolab.offline.problems import LogProblem, Role, Simulator, SwimmerProblem
+from paretolab.offline.problems import LogProblem, Role, SwimmerProblem
 from paretolab.offline.swimmer import relabelling, rollouts, task
+from paretolab.offline.swimmer.conditions import Simulator
 from paretolab.offline.swimmer.simulator import Swimmers
 from paretolab.offline.swimmer.steering import SteeringPolicy
 from paretolab.ope.diagnostics import missing_action_warnings
 from paretolab.ope.episodes import Episodes
+from paretolab.ope.settings import OffPolicySettings
 from paretolab.study.context import Context, named_rng
 from paretolab.study.errors import InputError
 
 AnyProblem = SwimmerProblem | LogProblem
 
 STEMS = {"train": "train_dataset", "expert": "expert_dataset", "ope": "sequence_for_ope"}
-_HELD_OUT = "expert_held_out.parquet"
+_HELD_OUT, _CONFIRMATION = "expert_held_out.parquet", "confirmation.parquet"
 
 
 def load(name: str, folders: Mapping[str, Path]) -> Episodes:
@@ -37,14 +40,17 @@ def load_held_out_expert(folders: Mapping[str, Path]) -> Episodes | None:
     return read_log(path).episodes if path.exists() else None
 
 
+def load_confirmation(folders: Mapping[str, Path]) -> Episodes | None:
+    path = folders["ope"] / _CONFIRMATION
+    return read_log(path).episodes if path.exists() else None
+
+
 def build_train(problem: AnyProblem, context: Context) -> None:
     source = _source(problem, "base", context)
-    if not problem.source("base"):
+    if not problem.sources("base"):
         _write_twins(context.folder / "raw_base", source)
     episodes = _split(problem, "base", source)[0]
-    if isinstance(problem, SwimmerProblem) and source.features == task.RAW:
-        rng = named_rng(problem.data_seed, "train shifts")
-        episodes = relabelling.relabel(episodes, problem.train_copies, problem.train_shift, rng)
+    episodes = _relabelled(problem, "train", episodes, context)
     if unknown := int((~episodes.has_outcome).sum()):
         context.recorder.note(
             f"The log lacks the next state of {unknown} training steps that end an episode without "
@@ -58,7 +64,7 @@ def build_train(problem: AnyProblem, context: Context) -> None:
 def build_expert(problem: AnyProblem, context: Context) -> None:
     """Targets stay where they are: the expert's actions would be wrong for any other."""
     source = _source(problem, "expert", context)
-    if not problem.source("expert"):
+    if not problem.sources("expert"):
         _write_twins(context.folder / "raw_expert", source)
     if isinstance(problem, SwimmerProblem) and source.features == task.RAW:
         logged, source = source.steps, rollouts.until_arrival(source)
@@ -74,31 +80,50 @@ def build_expert(problem: AnyProblem, context: Context) -> None:
         context.recorder.note("The expert log has too few episodes to hold any out.")
 
 
-def build_ope(problem: AnyProblem, context: Context) -> None:
+def build_ope(problem: AnyProblem, settings: OffPolicySettings, context: Context) -> None:
+    """The held-out episodes: some to select a policy by, and the others to confirm it."""
     source = _source(problem, "base", context)
-    episodes = _split(problem, "base", source)[1]
     if source.behavior_prob is None:
-        from paretolab.ope.logger_model import estimate_probabilities
+        from paretolab.ope.logger_model import ESTIMATED_NOTE, estimate_probabilities
 
         # The logger saw the targets as they were logged, so this comes before they are shifted.
-        logged = estimate_probabilities(_observed(problem, source), problem.data_seed)
-        episodes = _split(problem, "base", replace(source, behavior_prob=logged))[1]
-        context.recorder.note(
-            "The log has no action probabilities, so pdis and wpdis use estimates from a "
-            "classifier. Their intervals do not cover its error."
-        )
-    if isinstance(problem, SwimmerProblem) and source.features == task.RAW:
-        rng = named_rng(problem.data_seed, "ope shifts")
-        episodes = relabelling.relabel(episodes, problem.ope_copies, problem.ope_shift, rng)
-    episodes = _observed(problem, episodes)
+        seen = _observed(problem, source)
+        logged = estimate_probabilities(seen, problem.data_seed, settings.states)
+        source = replace(source, behavior_prob=logged)
+        context.recorder.note(ESTIMATED_NOTE)
+    held = _split(problem, "base", source)[1]
+    episodes = _observed(problem, _relabelled(problem, "ope", held, context))
+    if (share := settings.selection.confirmation_share) and held.group_count >= 4:
+        kept_back = int(np.clip(round(share * held.group_count), 2, held.group_count - 2))
+        episodes, confirmation = episodes.split(kept_back, problem.data_seed)
+        write_parquet(context.folder / _CONFIRMATION, confirmation)
     write_sequences(context.folder / f"{STEMS['ope']}.txt", episodes)
     write_parquet(context.folder / f"{STEMS['ope']}.parquet", episodes)
 
 
+def comparison_log(problem: AnyProblem, path: Path, action_count: int) -> Episodes:
+    """A log to measure agreement on, with its targets as logged."""
+    log = read_log(path)
+    if isinstance(problem, LogProblem):
+        return _with_action_count(log, action_count)
+    return relabelling.as_features(relabelling.checked(log, needs_outcomes=False), None)
+
+
+def _relabelled(problem: AnyProblem, name: str, episodes: Episodes, context: Context) -> Episodes:
+    if isinstance(problem, LogProblem) or episodes.features != task.RAW:
+        return episodes
+    copies, shift = getattr(problem, f"{name}_copies"), getattr(problem, f"{name}_shift")
+    if problem.simulator and problem.simulator.waypoints > 1:
+        context.recorder.note("A route depends on the swimmer's motion, so it is not relabelled.")
+        copies, shift = 1, 0.0
+    rng = named_rng(problem.data_seed, f"{name} shifts")
+    return relabelling.relabel(episodes, copies, shift, rng)
+
+
 def _source(problem: AnyProblem, role: Role, context: Context) -> Episodes:
-    if isinstance(problem, SwimmerProblem) and not problem.source(role):
+    if isinstance(problem, SwimmerProblem) and not problem.sources(role):
         return relabelling.with_masks(_simulated(problem, role))
-    log = read_log(context.files["log"])
+    log = read_logs(list(context.files.values()))
     for note in log.notes:
         context.recorder.note(note)
     if role == "base" and not log.has_rewards:
@@ -139,8 +164,9 @@ def _simulated(problem: SwimmerProblem, role: Role) -> Episodes:
         "expert": (problem.expert_episodes, problem.expert_random_share, rollouts.roll_out),
     }[role]
     rng = named_rng(problem.data_seed, role)
-    swimmers = Swimmers.with_fresh_targets(count, (problem.simulator or Simulator()).noise, rng)
-    return run(SteeringPolicy(random_share), swimmers, task.TIME_LIMIT, rng)
+    simulator = problem.simulator or Simulator()
+    swimmers = Swimmers.with_fresh_targets(count, simulator, rng)
+    return run(SteeringPolicy(random_share), swimmers, simulator.time_limit, rng)
 
 
 def _split(problem: AnyProblem, role: Role, source: Episodes) -> tuple[Episodes, Episodes]:
@@ -150,8 +176,8 @@ def _split(problem: AnyProblem, role: Role, source: Episodes) -> tuple[Episodes,
         return source.split(0, problem.data_seed)
     if groups < 3:
         raise InputError(
-            f"{problem.source(role)}: it has {groups} episode(s) or group(s), and holding some out "
-            "for OPE takes at least 3. Set the problem's ope_share to 0."
+            f"{', '.join(problem.sources(role))}: it has {groups} episode(s) or group(s), and "
+            "holding some out for OPE takes at least 3. Set the problem's ope_share to 0."
         )
     held = int(np.clip(round(problem.ope_share * groups), 2, groups - 1))
     return source.split(held, problem.data_seed)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from paretolab.offline.methods import Cloning, OfflineMethod, Sac, Steering, Uniform
-from paretolab.offline.problems import LogProblem, Role, Share, Simulator, SwimmerProblem
-from paretolab.ope.settings import FqeSettings
-from paretolab.study.domain import Domain, Estimate, Evaluation, Metric, Needs, ParetoTest
+from paretolab.offline.methods import Cloning, Cql, OfflineMethod, Sac, Steering, Uniform
+from paretolab.offline.problems import LogProblem, Role, Share, SwimmerProblem
+from paretolab.offline.swimmer.conditions import Simulator
+from paretolab.ope.settings import MAX_HORIZON, OffPolicySettings
+from paretolab.study.domain import Domain, Estimate, Evaluation, Metric, Needs, ParetoTest, Run
 from paretolab.study.errors import InputError
 from paretolab.study.method import Method
-from paretolab.study.settings import Settings
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
@@ -22,22 +22,10 @@ if TYPE_CHECKING:
 FRESH_TARGETS = "fresh-targets"
 
 
-class OffPolicySettings(Settings):
-    estimators: list[Literal["pdis", "wpdis", "fqe"]] = Field(
-        ["pdis", "wpdis", "fqe"], min_length=1
-    )
-    """The estimators to run on each policy."""
-    resamples: int = Field(1000, ge=20, le=100_000)
-    """Bootstrap resamples behind each 95% interval."""
-    true_rollouts: int = Field(2000, ge=1, le=1_000_000)
-    """The fewest rollouts behind a true value, where there is a simulator."""
-    fqe: FqeSettings = FqeSettings()
-    """Fitted Q evaluation."""
-
-
 class Offline(Domain):
     algorithms: ClassVar[Mapping[str, type[Method]]] = {
         "sac": Sac,
+        "cql": Cql,
         "cloning": Cloning,
         "steering": Steering,
         "uniform": Uniform,
@@ -47,9 +35,9 @@ class Offline(Domain):
     """Where the logs come from."""
     discount: Share = 0.99
     """Of every return that is reported, estimated or true."""
-    horizon: int | None = Field(None, ge=1, le=1_000_000)
-    """Steps that count towards a return. By default 180 for the swimmer, and otherwise the length
-    of the longest OPE episode."""
+    horizon: int | None = Field(None, ge=1, le=MAX_HORIZON)
+    """Steps that count towards a return. By default 180 for each target of the swimmer, and
+    otherwise the length of the longest OPE episode."""
     fresh_targets: int = Field(500, ge=1, le=20_000)
     """Simulated episodes that score each run."""
     off_policy: OffPolicySettings = OffPolicySettings()
@@ -59,7 +47,14 @@ class Offline(Domain):
     def simulator(self) -> Simulator | None:
         if isinstance(self.problem, LogProblem):
             return None
-        return self.problem.simulator or (None if self.problem.source("base") else Simulator())
+        return self.problem.simulator or (None if self.problem.sources("base") else Simulator())
+
+    @property
+    def simulated_horizon(self) -> int | None:
+        """None where the logs decide it."""
+        if self.horizon or isinstance(self.problem, LogProblem):
+            return self.horizon
+        return (self.simulator or Simulator()).time_limit
 
     @property
     def action_costs(self) -> list[float] | None:
@@ -71,7 +66,9 @@ class Offline(Domain):
 
     def describe(self) -> str:
         problem = self.problem
-        logs = " and ".join(Path(name).name for name in (problem.base, problem.expert) if name)
+        files = list(dict.fromkeys([*problem.sources("base"), *problem.sources("expert")]))
+        logs = " and ".join(Path(name).name for name in files)
+        logs = logs if len(files) <= 3 else f"{len(files)} logs"
         if isinstance(problem, LogProblem):
             return f"Learn a policy from {logs}"
         simulated = (
@@ -86,31 +83,48 @@ class Offline(Domain):
             raise InputError("steering is a rule for the swimmer. It needs 'kind: swimmer'.")
 
     def dataset_needs(self, name: str) -> Needs:
+        estimation = self.off_policy
+        if name == "dynamics":
+            model = estimation.model.model_dump(mode="json", exclude={"rollouts"})
+            return Needs(settings=model | {"states": estimation.states}, datasets=("ope",))
         role: Role = "expert" if name == "expert" else "base"
-        source = self.problem.source(role)
+        sources = self.problem.sources(role)
         read = {"kind", "ope_share", "data_seed", "actions", "features"}
         read |= {f"{name}_copies", f"{name}_shift"}
         settings = self.problem.model_dump(mode="json", include=read)
-        if not source:
+        if not sources:
             logger = {f"{role}_episodes", f"{role}_random_share"}
             settings |= self.problem.model_dump(mode="json", include=logger) | self._settings()
-        return Needs(settings=settings, files={"log": source} if source else {}, mem_mb=4000)
+        elif self.simulator and self.simulator.waypoints > 1:
+            settings["relabelled"] = False
+        if name == "ope":
+            settings["states"] = estimation.states
+            settings["confirmation_share"] = estimation.selection.confirmation_share
+        files = {f"log_{n}" if n > 1 else "log": source for n, source in enumerate(sources, 1)}
+        return Needs(settings=settings, files=files, mem_mb=4000)
 
     def train_needs(self, method: Method) -> Needs:
-        return Needs(datasets=_offline(method).datasets, runtime_min=120)
+        return Needs(datasets=_offline(method).reads(), runtime_min=120)
 
     def evaluate_needs(self, method: Method) -> Needs:
         settings: dict[str, Any] = {"action_costs": self.action_costs}
         if self.simulator:
             settings |= self._settings("discount", "horizon", "fresh_targets")
-        return Needs(settings=settings, datasets=("expert",))
+        files = self.problem.comparisons()
+        return Needs(settings=settings, files=files, datasets=("expert",), revision=2)
 
     def ope_needs(self, method: Method) -> Needs | None:
         if not self.problem.ope_share:
             return None
-        return Needs(
-            settings=self._settings("discount", "horizon", "off_policy"), datasets=("ope",)
-        )
+        settings = self._settings("discount", "horizon", "off_policy")
+        del settings["off_policy"]["selection"]
+        modelled = ("dynamics",) if "model" in self.off_policy.estimators else ()
+        return Needs(settings=settings, datasets=("ope", *modelled), revision=2)
+
+    def select_needs(self) -> Needs | None:
+        if not (self.problem.ope_share and self.off_policy.rule):
+            return None
+        return Needs(settings=self._settings("off_policy", "fresh_targets"), datasets=("ope",))
 
     def _settings(self, *names: str) -> dict[str, Any]:
         """The study's settings of these names, and the simulator's."""
@@ -124,6 +138,7 @@ class Offline(Domain):
         agreement = {
             "decision_agreement": Metric("Agreement with the expert at decisions", "max"),
             "agreement": Metric("Agreement with the expert at all steps", "max"),
+            "successful_life": Metric("Successful life", "max"),
         }
         cost = {"action_cost": Metric("Mean action cost per step", "min")}
         if not self.simulator:
@@ -140,7 +155,7 @@ class Offline(Domain):
         problem, notes = self.problem, []
         if not self.simulator:
             notes.append("There is no simulator, so true values and the Pareto test are left out.")
-        elif problem.source("base"):
+        elif problem.sources("base"):
             notes.append(
                 "Scores and true values are the built-in simulator's, whose swimmer may move "
                 "differently from the one in the logs."
@@ -154,11 +169,17 @@ class Offline(Domain):
         return notes
 
     def build_dataset(self, name: str, context: Context) -> None:
-        from paretolab.offline.datasets import build_expert, build_ope, build_train
+        from paretolab.offline import datasets
 
-        {"train": build_train, "expert": build_expert, "ope": build_ope}[name](
-            self.problem, context
-        )
+        if name == "dynamics":
+            from paretolab.offline.off_policy import build_dynamics
+
+            build_dynamics(self, context)
+        elif name == "ope":
+            datasets.build_ope(self.problem, self.off_policy, context)
+        else:
+            build = {"train": datasets.build_train, "expert": datasets.build_expert}[name]
+            build(self.problem, context)
 
     def evaluate(self, method: Method, context: Context) -> Evaluation:
         from paretolab.offline.evaluation import evaluate
@@ -169,6 +190,11 @@ class Offline(Domain):
         from paretolab.offline.off_policy import estimate
 
         return estimate(self, _offline(method), context)
+
+    def select(self, runs: Sequence[Run], context: Context) -> None:
+        from paretolab.offline.off_policy import select
+
+        select(self, runs, context)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
         from paretolab.offline.evaluation import reference_point

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from paretolab.offline import datasets
+from paretolab.offline.agreement import agreement, write_comparison
 from paretolab.offline.domain import FRESH_TARGETS, Offline
-from paretolab.offline.methods import NetworkMethod, OfflineMethod
+from paretolab.offline.methods import OfflineMethod
+from paretolab.offline.network_policy import NetworkPolicy
 from paretolab.offline.policy import Policy, UniformPolicy
 from paretolab.offline.problems import SwimmerProblem
 from paretolab.offline.swimmer import task
@@ -29,63 +31,58 @@ class _WithoutForces(Policy):
         return self.inner.probabilities(task.without_forces(obs), allowed)
 
 
-def trained_policy(study: Offline, method: OfflineMethod, on: Episodes, context: Context) -> Policy:
-    """The run's policy, ready for the episodes `on` and for the simulator."""
-    policy = method.policy(context.trained)
-    if not isinstance(method, NetworkMethod):
+def fitted_to(study: Offline, policy: Policy, episodes: Episodes, source: str = "") -> Policy:
+    """The policy, ready for these episodes and for the simulator."""
+    if not isinstance(policy, NetworkPolicy):
         return policy
-    from paretolab.offline.network_policy import NetworkPolicy
-
-    assert isinstance(policy, NetworkPolicy)
     if isinstance(study.problem, SwimmerProblem) and policy.sizes[0] == task.SHORT:
         return _WithoutForces(policy)
-    policy.check_fits(on.features, on.action_count, "The base and expert logs differ")
+    source = source or "The base and expert logs differ"
+    policy.check_fits(episodes.features, episodes.action_count, source)
     return policy
 
 
 def evaluate(study: Offline, method: OfflineMethod, context: Context) -> Evaluation:
     expert = datasets.load("expert", context.datasets)
-    policy = trained_policy(study, method, expert, context)
+    trained = method.policy(context.trained)
+    policy = fitted_to(study, trained, expert)
     cases, points = {}, []
     if study.simulator:
         from paretolab.offline.swimmer.paths_figure import draw_paths
 
-        swum = _to_fresh_targets(study, policy, context.rng("fresh targets"))
+        swum = to_fresh_targets(study, policy, context.rng("fresh targets"))
         draw_paths(context.folder / "paths.png", swum)
         cases[FRESH_TARGETS] = _performance(study, swum)
         points.append(Point(FRESH_TARGETS, "policy", cases[FRESH_TARGETS]))
 
     held_out = datasets.load_held_out_expert(context.datasets)
-    for case, episodes in {"expert-held-out": held_out, "expert-training": expert}.items():
+    logs = {"expert-held-out": held_out, "expert-training": expert}
+    for case, path in context.files.items():
+        logs[case] = datasets.comparison_log(study.problem, path, expert.action_count)
+    for case, episodes in logs.items():
         if episodes:
-            p = policy.probabilities(episodes.obs, episodes.mask())
+            seeing = fitted_to(study, trained, episodes, str(context.files.get(case, "")))
+            p = seeing.probabilities(episodes.obs, episodes.mask())
             cases[case] = agreement(p, episodes)
+            if case != "expert-training" or not held_out:
+                write_comparison(context.folder / f"{case}.csv", p, episodes)
             if study.action_costs and not study.simulator:
                 cases[case]["action_cost"] = _expected_cost(p, study.action_costs)
     scores = [Score(c, name, value) for c, named in cases.items() for name, value in named.items()]
     return Evaluation(scores, points)
 
 
-def agreement(p: Floats, episodes: Episodes) -> dict[str, float]:
-    """How often the likeliest action is the logged one. Tied actions share the credit."""
-    best = p == p.max(axis=1, keepdims=True)
-    credit = best[np.arange(episodes.steps), episodes.action] / best.sum(axis=1)
-    decisions = episodes.mask().sum(axis=1) > 1
-    at_decisions = {"decision_agreement": credit[decisions].mean()} if decisions.any() else {}
-    return {k: float(v) for k, v in (at_decisions | {"agreement": credit.mean()}).items()}
-
-
 def reference_point(study: Offline) -> dict[str, float]:
     """A tenth worse than the uniform policy's return, and than the dearest action's cost."""
-    swum = _to_fresh_targets(study, UniformPolicy(), named_rng("reference"))
+    swum = to_fresh_targets(study, UniformPolicy(), named_rng("reference"))
     uniform = _performance(study, swum)["return"]
     return {"return": uniform - 0.1 * abs(uniform), "action_cost": 1.1 * max(task.ACTION_COSTS)}
 
 
-def _to_fresh_targets(study: Offline, policy: Policy, rng: np.random.Generator) -> Episodes:
-    assert study.simulator
-    swimmers = Swimmers.with_fresh_targets(study.fresh_targets, study.simulator.noise, rng)
-    return roll_out(policy, swimmers, study.horizon or task.TIME_LIMIT, rng)
+def to_fresh_targets(study: Offline, policy: Policy, rng: np.random.Generator) -> Episodes:
+    assert study.simulator and study.simulated_horizon
+    swimmers = Swimmers.with_fresh_targets(study.fresh_targets, study.simulator, rng)
+    return roll_out(policy, swimmers, study.simulated_horizon, rng)
 
 
 def _performance(study: Offline, swum: Episodes) -> dict[str, float]:

@@ -1,19 +1,18 @@
 """A trained policy: a network, the scaling of its inputs, and how it picks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import ArrayLike
 
 from paretolab.offline.policy import Policy
-from paretolab.ope.episodes import Flags, Floats
-from paretolab.rl.masking import masked_distribution
-from paretolab.rl.mlp import Mlps, Scaling
-from paretolab.rl.weights import load_weights, save_weights
+from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
+from paretolab.rl.perceptrons import Perceptrons
+from paretolab.rl.scaling import Scaling
+from paretolab.rl.weights import load_arrays, save_arrays
 from paretolab.study.errors import InputError
 
 KIND = "policy for logged transitions"
@@ -21,9 +20,16 @@ KIND = "policy for logged transitions"
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkPolicy(Policy):
-    actor: Mlps
+    actor: Perceptrons
     scaling: Scaling
     greedy: bool = False
+
+    @classmethod
+    def untrained(
+        cls, episodes: Episodes, hidden: Sequence[int], greedy: bool, rng: np.random.Generator
+    ) -> Self:
+        actor = Perceptrons.drawn(1, [episodes.features, *hidden, episodes.action_count], rng)
+        return cls(actor=actor, scaling=Scaling.of(episodes.obs), greedy=greedy)
 
     @property
     def sizes(self) -> list[int]:
@@ -39,34 +45,80 @@ class NetworkPolicy(Policy):
             )
 
     def probabilities(self, obs: Floats, allowed: Flags) -> Floats:
-        logits = self.actor.predict(self.scaling(obs, self.actor.flat.device))[0].cpu().double()
-        p = masked_distribution(logits, torch.tensor(allowed))[0].numpy()
-        return (np.arange(p.shape[1]) == p.argmax(1)[:, None]).astype(float) if self.greedy else p
+        free = allowed.sum(axis=1) > 1
+        logits = np.where(allowed, 0.0, -np.inf)
+        logits[free] += self.actor.predict(self.scaling(obs[free]))
+        if self.greedy:
+            return np.asarray(np.arange(logits.shape[1]) == logits.argmax(1)[:, None], float)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        p: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return p
 
-    def save(self, path: Path, critics: Mlps | None = None) -> None:
-        tensors = {f"actor.{name}": t for name, t in self.actor.named().items()}
+    def act(
+        self,
+        obs: ArrayLike,
+        allowed: ArrayLike | None = None,
+        rng: np.random.Generator | None = None,
+    ) -> Ints:
+        """Draw an action for one observation, or for each of a batch. No mask allows all."""
+        obs = np.asarray(obs, float)
+        if obs.ndim not in (1, 2) or obs.shape[-1] != self.sizes[0] or not np.isfinite(obs).all():
+            raise ValueError(
+                f"An observation must be {self.sizes[0]} finite numbers. This one has the shape "
+                f"{obs.shape}, and {np.count_nonzero(~np.isfinite(obs))} that are not finite."
+            )
+        mask = np.ones(self.sizes[-1], bool) if allowed is None else np.asarray(allowed, bool)
+        if mask.shape[-1:] != (self.sizes[-1],) or not mask.any(axis=-1).all():
+            raise ValueError(
+                f"`allowed` must be {self.sizes[-1]} flags, at least one of them true."
+            )
+        return super().act(obs, np.broadcast_to(mask, (*obs.shape[:-1], self.sizes[-1])), rng)
+
+    def save(self, path: Path, critics: Perceptrons | None = None) -> None:
+        arrays = {f"actor.{name}": array for name, array in self.actor.named().items()}
         if critics:
-            tensors |= {f"critics.{name}": t for name, t in critics.named().items()}
-        tensors["input_mean"] = torch.tensor(self.scaling.mean)
-        tensors["input_deviation"] = torch.tensor(self.scaling.deviation)
-        save_weights(path, KIND, tensors, {"sizes": self.sizes, "greedy": self.greedy})
+            arrays |= {f"critics.{name}": array for name, array in critics.named().items()}
+        arrays |= {"input_mean": self.scaling.mean, "input_deviation": self.scaling.deviation}
+        save_arrays(path, KIND, arrays, {"sizes": self.sizes, "greedy": self.greedy})
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        tensors, description = load_weights(Path(path), KIND)
+        """From weights that paretolab wrote, or from a state dict in the published layout."""
+        path = Path(path)
+        if is_torch_file(path):
+            from paretolab.offline.published_weights import read_network
+
+            actor = read_network(path, "pNet")
+            return cls(actor=actor, scaling=Scaling.identity(actor.sizes[0]))
+        arrays, description = load_arrays(path, KIND)
         try:
-            actor = Mlps(1, description["sizes"], np.random.default_rng(0))
-            actor.load_named(_under("actor.", tensors))
-            scaling = Scaling(tensors["input_mean"].numpy(), tensors["input_deviation"].numpy())
-            return cls(actor=actor, scaling=scaling, greedy=description["greedy"])
-        except (KeyError, RuntimeError, TypeError, ValueError):
+            actor = Perceptrons.from_named(description["sizes"], _under("actor.", arrays))
+            mean, deviation = (arrays[f"input_{n}"].reshape(actor.sizes[0]) for n in _STATISTICS)
+            return cls(actor=actor, scaling=Scaling(mean, deviation), greedy=description["greedy"])
+        except (KeyError, IndexError, TypeError, ValueError):
             raise InputError(f"{path}: the weights do not match their description.") from None
 
 
-def saved_critics(path: Path) -> dict[str, Tensor]:
-    """Empty for weights that came from cloning."""
-    return _under("critics.", load_weights(path, KIND)[0])
+_STATISTICS = ("mean", "deviation")
 
 
-def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
+def is_torch_file(path: Path) -> bool:
+    """Torch writes a zip archive, and before version 1.6 wrote a pickle with a magic number."""
+    try:
+        with path.open("rb") as file:
+            return file.read(6).startswith((b"PK\x03\x04", b"\x80\x02\x8a\nl\xfc"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+def saved_critics(path: Path) -> Perceptrons | None:
+    """None for weights that came from cloning, or that hold an actor alone."""
+    if is_torch_file(path):
+        return None
+    arrays, description = load_arrays(path, KIND)
+    critics = _under("critics.", arrays)
+    return Perceptrons.from_named(description["sizes"], critics) if critics else None
+
+
+def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}

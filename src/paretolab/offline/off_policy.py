@@ -1,93 +1,132 @@
-"""The OPE stage: estimate a policy's value from the OPE set, beside the simulator's truth."""
+"""The OPE and select stages: estimate each policy's value from the OPE set, then pick one."""
 
 import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from paretolab.offline import datasets
 from paretolab.offline.domain import Offline
-from paretolab.offline.evaluation import trained_policy
+from paretolab.offline.evaluation import fitted_to
 from paretolab.offline.methods import OfflineMethod
+from paretolab.offline.network_policy import NetworkPolicy
 from paretolab.offline.policy import Policy
-from paretolab.offline.problems import SwimmerProblem
-from paretolab.offline.swimmer import task
-from paretolab.offline.swimmer.rollouts import roll_out
+from paretolab.offline.swimmer import rollouts
 from paretolab.offline.swimmer.simulator import Swimmers
-from paretolab.ope import diagnostics
-from paretolab.ope.episodes import Episodes
-from paretolab.ope.importance import ImportanceSampling
-from paretolab.ope.intervals import bootstrap
-from paretolab.study.context import Context
-from paretolab.study.domain import Estimate
-from paretolab.study.files import write_json
+from paretolab.ope.assessment import Assessment
+from paretolab.ope.discrete_states import DiscreteStates
+from paretolab.ope.dynamics import Dynamics
+from paretolab.ope.estimation import assess, fit_dynamics
+from paretolab.ope.selection import Candidate, Selection, ranked
+from paretolab.ope.task import Task
+from paretolab.study.context import Context, named_rng
+from paretolab.study.domain import Estimate, Run
+from paretolab.study.files import write_text
+from paretolab.study.layout import SELECTED_POLICY
 
-FORMAT_VERSION = 1
-_ROLLOUTS_AT_ONCE = 500
+_DYNAMICS, _TRIMMED = "dynamics.safetensors", "ope_value.txt"
+_ROLLOUTS_AT_ONCE = 4000
+
+
+def build_dynamics(study: Offline, context: Context) -> None:
+    """Discrete states need none: their table is made in a moment."""
+    episodes, settings = datasets.load("ope", context.datasets), study.off_policy
+    if not DiscreteStates.find(episodes, settings.states):
+        fit_dynamics(episodes, settings, study.problem.data_seed).save(context.folder / _DYNAMICS)
 
 
 def estimate(study: Offline, method: OfflineMethod, context: Context) -> list[Estimate]:
     episodes = datasets.load("ope", context.datasets)
-    policy = trained_policy(study, method, episodes, context)
-    usual = task.TIME_LIMIT if isinstance(study.problem, SwimmerProblem) else episodes.lengths.max()
-    horizon = study.horizon or int(usual)
-    settings = study.off_policy
-    truth = _true_value(study, policy, episodes, horizon, context) if study.simulator else None
-
-    p = policy.probabilities(episodes.obs, episodes.mask())
-    sampling = ImportanceSampling(episodes, p, study.discount, horizon)
-    warnings = diagnostics.coverage_warnings(episodes, horizon)
-    if {"pdis", "wpdis"} & set(settings.estimators):
-        warnings += diagnostics.sample_size_warnings(sampling.effective_size)
-
-    estimates = []
-    for name in dict.fromkeys(settings.estimators):
-        rng = context.rng(name)
-        if name == "fqe":
-            from paretolab.ope.fqe import fit_q
-
-            next_obs = np.where(np.isnan(episodes.next_obs), episodes.obs, episodes.next_obs)
-            next_p = policy.probabilities(next_obs, episodes.next_mask())
-            fitted = fit_q(episodes, p, next_p, study.discount, horizon, settings.fqe, rng)
-            interval = fitted.interval(settings.resamples, rng)
-            warnings += diagnostics.settling_warnings(
-                fitted.earlier_value, interval.value, fitted.scale
-            )
-            warnings += diagnostics.range_warnings(
-                interval.value, episodes, study.discount, horizon
-            )
-        else:
-            statistic = {"pdis": sampling.pdis, "wpdis": sampling.wpdis}[name]
-            interval = bootstrap(statistic, episodes.group, settings.resamples, rng)
-        estimates.append(Estimate(name, *interval, truth))
-
-    for warning in warnings:
+    horizon = study.simulated_horizon or int(episodes.lengths.max())
+    dynamics = None
+    if (folder := context.datasets.get("dynamics")) and (folder / _DYNAMICS).exists():
+        dynamics = Dynamics.load(folder / _DYNAMICS)
+    for step, policy in _policies(method, context.trained).items():
+        policy = fitted_to(study, policy, episodes)
+        task = Task.of(episodes, policy.probabilities, study.discount, horizon)
+        found = assess(task, study.off_policy, study.problem.data_seed, dynamics)
+        found = found.model_copy(update={"true_value": true_value(study, policy, task)})
+        found.write(context.folder / _assessment_file(step))
+    for warning in found.warnings:
         context.recorder.note(warning)
-    write_json(
-        context.folder / "diagnostics.json",
-        {
-            "format_version": FORMAT_VERSION,
-            "episodes": episodes.count,
-            "groups": episodes.group_count,
-            "discount": study.discount,
-            "horizon": horizon,
-            "logger_return": float(episodes.returns(study.discount, horizon).mean()),
-            "effective_sample_size": sampling.effective_size,
-            "warnings": warnings,
-        },
-    )
-    return estimates
+    if trimmed := found.estimates.get("pdis_trimmed"):
+        write_text(context.folder / _TRIMMED, f"{trimmed.value!r}\n")
+    return [
+        Estimate(n, e.value, e.low, e.high, found.true_value) for n, e in found.estimates.items()
+    ]
 
 
-def _true_value(
-    study: Offline, policy: Policy, episodes: Episodes, horizon: int, context: Context
-) -> float:
-    """The mean return of rollouts that start equally often from each OPE episode's first state."""
-    assert study.simulator
-    rng = context.rng("truth")
+def select(study: Offline, runs: Sequence[Run], context: Context) -> None:
+    from paretolab.ope import selection_files
+
+    rule = study.off_policy.rule
+    assert rule
+    candidates, policies = [], {}
+    for run in runs:
+        assert isinstance(run.method, OfflineMethod)
+        for step, policy in _policies(run.method, run.trained).items():
+            found = Assessment.read(run.estimated / _assessment_file(step))
+            trained = bool(run.method.reads())
+            candidates.append(
+                Candidate(
+                    method=run.name, seed=run.seed, step=step, trained=trained, assessment=found
+                )
+            )
+            policies[candidates[-1].name] = policy
+    order = ranked(candidates, rule)
+    confirmation = file = None
+    if winner := next((candidate for candidate in order if candidate.trained), None):
+        policy = policies[winner.name]
+        confirmation = _confirm(
+            study, rule.estimator, policy, winner.assessment.horizon, context.datasets
+        )
+        if isinstance(policy, NetworkPolicy):
+            policy.save(context.folder / (file := SELECTED_POLICY))
+        if study.simulator:
+            from paretolab.offline.evaluation import to_fresh_targets
+            from paretolab.offline.swimmer.paths_figure import draw_paths
+
+            seen = fitted_to(study, policy, datasets.load("ope", context.datasets))
+            swum = to_fresh_targets(study, seen, context.rng("fresh targets"))
+            draw_paths(context.folder / "paths.png", swum)
+    selection = Selection.of(order, rule, confirmation).model_copy(update={"policy": file})
+    selection_files.write(context.folder, selection, order)
+
+
+def true_value(study: Offline, policy: Policy, task: Task) -> float | None:
+    """The mean return of rollouts that start equally often from each episode's first state."""
+    if not study.simulator:
+        return None
+    episodes, rng = task.episodes, named_rng(study.problem.data_seed, "truth")
     starts = np.tile(episodes.first, math.ceil(study.off_policy.true_rollouts / episodes.count))
     returns = []
     for rows in np.array_split(starts, math.ceil(len(starts) / _ROLLOUTS_AT_ONCE)):
-        obs, allowed = episodes.obs[rows], episodes.mask()[rows]
-        swimmers = Swimmers.from_features(obs, allowed, study.simulator.noise)
-        returns.append(roll_out(policy, swimmers, horizon, rng).returns(study.discount, horizon))
+        swimmers = Swimmers.from_features(
+            episodes.obs[rows], episodes.mask()[rows], study.simulator
+        )
+        returns.append(rollouts.returns(policy, swimmers, task.horizon, task.discount, rng))
     return float(np.concatenate(returns).mean())
+
+
+def _confirm(
+    study: Offline, estimator: str, policy: Policy, horizon: int, folders: Mapping[str, Path]
+) -> Assessment | None:
+    episodes = datasets.load_confirmation(folders)
+    if episodes is None:
+        return None
+    policy = fitted_to(study, policy, episodes)
+    task = Task.of(episodes, policy.probabilities, study.discount, horizon)
+    only = study.off_policy.model_copy(update={"estimators": [estimator]})
+    found = assess(task, only, study.problem.data_seed)
+    return found.model_copy(update={"true_value": true_value(study, policy, task)})
+
+
+def _policies(method: OfflineMethod, trained: Path) -> dict[int | None, Policy]:
+    """The checkpoints by step, and then the final policy."""
+    policies: dict[int | None, Policy] = dict(method.checkpoint_policies(trained).items())
+    return policies | {None: method.policy(trained)}
+
+
+def _assessment_file(step: int | None) -> str:
+    return f"diagnostics-{step}.json" if step else "diagnostics.json"

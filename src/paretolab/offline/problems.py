@@ -1,9 +1,12 @@
 """The settings that say where an offline study's logs come from."""
 
+import re
+from pathlib import PurePath
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, model_validator
 
+from paretolab.offline.swimmer.conditions import Simulator
 from paretolab.study.settings import Settings
 
 Role = Literal["base", "expert"]
@@ -11,18 +14,35 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Problem(Settings):
-    base: str | None = None
-    """The log that SAC learns from and that OPE uses. Without it, the expert log serves."""
-    expert: str | None = None
+    base: str | list[str] | None = None
+    """The log that SAC learns from and that OPE uses, in one file or several. Without it, the
+    expert log serves."""
+    expert: str | list[str] | None = None
     """The log to clone and to measure agreement on. Without it, the base log serves."""
+    comparison_logs: list[str] = Field([], max_length=100)
+    """More logs to measure agreement on, such as state logs. Nothing learns from them."""
     ope_share: float = Field(0.25, ge=0, lt=1)
     """The share of each log's episodes, or groups, held out from training. 0 leaves OPE out."""
     data_seed: int = Field(0, ge=0)
-    """Seeds the simulated logs, the split and the shifted targets. All runs share them."""
+    """Seeds the simulated logs, the split, the shifted targets and OPE. All runs share them."""
 
-    def source(self, role: Role) -> str | None:
-        """The file that fills a role, if the logs are not simulated."""
-        return (self.base or self.expert) if role == "base" else (self.expert or self.base)
+    @model_validator(mode="after")
+    def _files_can_be_told_apart(self) -> Self:
+        if [] in (self.base, self.expert):
+            raise ValueError("a list of logs must not be empty")
+        if len(self.comparisons()) < len(self.comparison_logs):
+            raise ValueError("each of 'comparison_logs' names a case, so their names must differ")
+        return self
+
+    def sources(self, role: Role) -> list[str]:
+        """The files that fill a role. There are none if the logs are simulated."""
+        given = (self.base or self.expert) if role == "base" else (self.expert or self.base)
+        return [given] if isinstance(given, str) else list(given or ())
+
+    def comparisons(self) -> dict[str, str]:
+        """The comparison logs by the names of their cases."""
+        stems = (re.sub(r"[^\w.-]+", "-", PurePath(path).stem) for path in self.comparison_logs)
+        return {f"log-{s[:100]}": path for s, path in zip(stems, self.comparison_logs, strict=True)}
 
 
 class LogProblem(Problem):
@@ -36,14 +56,9 @@ class LogProblem(Problem):
 
     @model_validator(mode="after")
     def _has_a_log(self) -> Self:
-        if not self.source("base"):
+        if not self.sources("base"):
             raise ValueError("give the path of a log as 'base' or as 'expert'")
         return self
-
-
-class Simulator(Settings):
-    noise: float = Field(1.0, ge=0, le=100)
-    """Scales the random pushes and turns. 0 makes the swimmer deterministic."""
 
 
 class SwimmerProblem(Problem):
@@ -75,7 +90,7 @@ class SwimmerProblem(Problem):
     @model_validator(mode="after")
     def _loggers_are_used(self) -> Self:
         unused = ("base_episodes", "base_random_share", "expert_episodes", "expert_random_share")
-        for name in unused if self.source("base") else ():
+        for name in unused if self.sources("base") else ():
             if getattr(self, name) != type(self).model_fields[name].default:
                 raise ValueError(f"'{name}' sets a simulated log, but files are given; remove it")
         return self

@@ -1,34 +1,38 @@
 """Reasons to distrust an estimate, as sentences for its reader."""
 
+import math
+
 import numpy as np
 
-from paretolab.ope.episodes import Episodes
+from paretolab.ope.episodes import Episodes, Floats
 
 SMALL_SAMPLE = 30
+_SMALL_SHARE = 0.05
 
 
 def missing_action_warnings(episodes: Episodes) -> list[str]:
-    missing = np.setdiff1d(np.arange(episodes.action_count), episodes.action)
-    if not len(missing):
+    if not len(missing := np.setdiff1d(np.arange(episodes.action_count), episodes.action)):
         return []
     listed = ", ".join(map(str, missing[:20])) + (" and others" if len(missing) > 20 else "")
     return [f"The log never takes action {listed}, so it says nothing of a policy that does."]
 
 
-def coverage_warnings(episodes: Episodes, horizon: int) -> list[str]:
-    """What is wrong with the episodes, whichever policy they are used for."""
-    warnings = missing_action_warnings(episodes)
-    if short := int((~episodes.terminated[episodes.last] & (episodes.lengths < horizon)).sum()):
-        warnings.append(
-            f"{short} of {episodes.count} OPE episodes are cut off before the horizon of {horizon} "
-            "steps. pdis and wpdis count no reward after the cut."
-        )
-    if episodes.group_count < SMALL_SAMPLE:
-        warnings.append(
-            f"The OPE set has only {episodes.group_count} independent episodes or groups, so its "
-            "intervals are too narrow."
-        )
-    return warnings
+def cut_warnings(episodes: Episodes, horizon: int) -> list[str]:
+    if not (short := int((episodes.cut & (episodes.lengths < horizon)).sum())):
+        return []
+    return [
+        f"{short} of {episodes.count} episodes are cut off before the horizon of {horizon} steps. "
+        "Importance sampling and the logger's return count no reward after the cut."
+    ]
+
+
+def group_warnings(episodes: Episodes) -> list[str]:
+    if episodes.group_count >= SMALL_SAMPLE:
+        return []
+    return [
+        f"There are only {episodes.group_count} independent episodes or groups, so the intervals "
+        "are too narrow."
+    ]
 
 
 def sample_size_warnings(effective_size: float) -> list[str]:
@@ -36,11 +40,33 @@ def sample_size_warnings(effective_size: float) -> list[str]:
         return []
     return [
         f"The effective sample size is under {SMALL_SAMPLE}: the policy is too unlike the logger, "
-        "or the log too small, for pdis, wpdis and their intervals to be trusted."
+        "or the log too small, for importance sampling, dr, wdr and their intervals to be trusted."
     ]
 
 
-def range_warnings(value: float, episodes: Episodes, discount: float, horizon: int) -> list[str]:
+def support_warnings(ratio: Floats) -> list[str]:
+    """`ratio` is of the decisions. Its mean is the share of the policy's choices that the logger
+    can make too."""
+    if len(ratio) < 2 or ratio.mean() + 3 * ratio.std() / math.sqrt(len(ratio)) > 1 - _SMALL_SHARE:
+        return []
+    return [
+        f"About {1 - ratio.mean():.0%} of the policy's choices are ones that the logger hardly "
+        "ever makes in such states. No estimator can know what follows them."
+    ]
+
+
+def unseen_warnings(share: float) -> list[str]:
+    if share <= _SMALL_SHARE:
+        return []
+    return [
+        f"{share:.0%} of the policy's steps take an action that the log does not show in that "
+        "state. fqe and model value them as the logger's steps."
+    ]
+
+
+def range_warnings(
+    name: str, value: float, episodes: Episodes, discount: float, horizon: int
+) -> list[str]:
     """An episode lasts from one step to the horizon, which bounds its return."""
     steps = horizon if discount == 1 else (1 - discount**horizon) / (1 - discount)
     low, high = float(episodes.reward.min()), float(episodes.reward.max())
@@ -48,7 +74,9 @@ def range_warnings(value: float, episodes: Episodes, discount: float, horizon: i
     slack = 0.01 * max(abs(low), abs(high))
     if low - slack <= value <= high + slack:
         return []
-    return [f"fqe lies outside the range that the logged rewards allow, {low:.4g} to {high:.4g}."]
+    return [
+        f"{name} lies outside the range that the logged rewards allow, {low:.4g} to {high:.4g}."
+    ]
 
 
 def settling_warnings(earlier: float, final: float, scale: float) -> list[str]:
@@ -57,5 +85,5 @@ def settling_warnings(earlier: float, final: float, scale: float) -> list[str]:
         return []
     return [
         f"fqe has not settled: it went from {earlier:.4g} to {final:.4g} in the last quarter of "
-        "its steps. Raise off_policy.fqe.steps."
+        "its steps. Give it more steps."
     ]

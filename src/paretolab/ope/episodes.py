@@ -90,6 +90,26 @@ class Episodes:
         known: Flags = self.terminated | ~np.isnan(self.next_obs[:, 0])
         return known
 
+    @property
+    def cut(self) -> Flags:
+        """The episodes that end without being terminal."""
+        return ~self.terminated[self.last]
+
+    @cached_property
+    def leaves_log(self) -> Flags:
+        """The steps that go on to a known state which is not the next row's, mask included."""
+        same = (self.next_obs[:-1] == self.obs[1:]).all(axis=1)
+        joined = np.append(same & (self.next_mask()[:-1] == self.mask()[1:]).all(axis=1), False)
+        joined[self.last] = False
+        leaves: Flags = ~joined & ~self.terminated & self.has_outcome
+        return leaves
+
+    @property
+    def decisions(self) -> Flags:
+        """The steps that had a choice."""
+        free: Flags = self.mask().sum(axis=1) > 1
+        return free
+
     def mask(self) -> Flags:
         return self._or_everything(self.allowed)
 

@@ -1,128 +1,181 @@
-"""Fitted Q evaluation up to a horizon, cross-fitted.
+"""Fitted Q evaluation with networks, up to a horizon, cross-fitted.
 
 The value of a state depends on the steps that are left, so that number is an input. A transition
-is as true with any number of steps left, and is drawn with a random one. Transitions like those
-that the policy would make are drawn more often, which spends the network where it matters.
+is as true with any number of steps left, and is drawn with a random one.
+
+A network's error is added up once for every time that it is bootstrapped from, and three things
+keep that sum small. Steps without a choice are passed over. A target follows the log for as long as
+the policy might have acted alike (Retrace). And transitions like the policy's are drawn more often.
 """
 
 import math
-from copy import deepcopy
-from dataclasses import dataclass
 
 import numpy as np
-import torch
-from scipy.special import stdtrit
-from torch import Tensor
 
-from paretolab.ope.episodes import Episodes, Floats, Ints
+from paretolab.ope.diagnostics import settling_warnings
+from paretolab.ope.episodes import Floats, Ints
 from paretolab.ope.folds import Folds
-from paretolab.ope.intervals import Interval, bootstrap
+from paretolab.ope.intervals import jackknife_margin
 from paretolab.ope.settings import FqeSettings
-from paretolab.rl.adam import AdamW, require_finite
-from paretolab.rl.masking import chosen
-from paretolab.rl.mlp import Mlps, Scaling
+from paretolab.ope.task import FittedValues, Task
+from paretolab.rl.finite import require_finite
+from paretolab.rl.perceptrons import Adam, Perceptrons
+from paretolab.rl.sac_kernels import regression_gradient
+from paretolab.rl.scaling import Scaling
 
 _EMPHASIS_KEPT, _MAX_EMPHASIS, _LEAST_RATIO = 0.9, 100.0, 0.05
-
-
-@dataclass(frozen=True, kw_only=True)
-class FittedQ:
-    start_values: Floats
-    """(folds, episodes): every network's value of every start state."""
-    fold: Ints
-    """The network that did not see each episode."""
-    group: Ints
-    earlier_value: float
-    """The estimate at three quarters of the steps."""
-    scale: float
-    """The size of a typical logged return."""
-
-    def interval(self, resamples: int, rng: np.random.Generator) -> Interval:
-        """Covers the draw of start states and the spread among the folds' networks, but not the
-        bias that the networks share."""
-        folds = len(self.start_values)
-        held_out = self.start_values[self.fold, np.arange(len(self.fold))]
-        value, low, high = bootstrap(
-            lambda counts: float(np.average(held_out, weights=counts)), self.group, resamples, rng
-        )
-        jackknife_error = math.sqrt((folds - 1) * self.start_values.mean(axis=1).var())
-        fitting = float(stdtrit(folds - 1, 0.975)) * jackknife_error
-        return Interval(
-            value,
-            value - math.hypot(value - low, fitting),
-            value + math.hypot(high - value, fitting),
-        )
+_LONGEST_STRIDE = 4
 
 
 def fit_q(
-    episodes: Episodes,
-    p: Floats,
-    next_p: Floats,
-    discount: float,
-    horizon: int,
-    settings: FqeSettings,
-    rng: np.random.Generator,
-) -> FittedQ:
-    """`p` and `next_p` are the policy's probabilities at each step's state and next state."""
-    weight = episodes.has_outcome * _emphasis(episodes, p)
-    folds = Folds(episodes, settings.folds, weight, int(rng.integers(2**62)))
+    task: Task, folds: Folds, settings: FqeSettings, rng: np.random.Generator
+) -> FittedValues:
+    episodes, strides = task.episodes, _Strides(task)
     sizes = [episodes.features + 1, *settings.hidden, episodes.action_count]
-    network = Mlps(folds.count, sizes, rng)
-    network.start_at_zero()
-    target = deepcopy(network).requires_grad_(False)
-    optimiser = AdamW(network.flat, settings.learning_rate, last_step=settings.steps)
-
-    scaling = Scaling.of(episodes.obs)
-    returns = episodes.returns(discount, horizon)
-    scale = math.sqrt(max(np.mean(returns**2), np.mean(episodes.reward**2))) or 1.0
-    obs, next_obs = scaling(episodes.obs), scaling(episodes.next_obs)
-    action = torch.tensor(episodes.action)
-    reward = torch.tensor(episodes.reward / scale).float()
-    next_weight = torch.tensor(discount * ~episodes.terminated[:, None] * next_p).float()
-    # By steps left: their total discount, which a value is near to proportional to, from -2 to 2.
-    worth = np.append(0, np.cumsum(discount ** np.arange(horizon)))
-    clock = torch.tensor(4 * worth / worth[-1] - 2).float()[:, None]
-
-    def timed(states: Tensor, left: Tensor) -> Tensor:
-        return torch.cat([states, clock[left]], dim=-1)
+    network = Perceptrons.drawn(folds.count, sizes, rng).start_at_zero()
+    target = network.copy()
+    optimiser = Adam(network, settings.learning_rate, last_step=settings.steps)
+    weight = strides.fitted * _emphasis(task)
+    pools = [
+        folds.pool(k, weight, settings.steps * settings.batch_size) for k in range(folds.count)
+    ]
 
     def start_values() -> Floats:
-        q = network.predict(timed(obs[episodes.first], torch.full((episodes.count,), horizon)))
-        values: Floats = scale * (q.double().numpy() * p[episodes.first]).sum(-1)
+        """(folds, episodes)"""
+        x = strides.inputs(episodes.first, np.full(episodes.count, task.horizon))
+        q = np.array([network.predict(x, fold) for fold in range(folds.count)], float)
+        values: Floats = strides.scale * (q * task.p[episodes.first]).sum(axis=-1)
         return values
 
     earlier = start_values()
     for step in range(1, settings.steps + 1):
-        rows = folds.sample(settings.batch_size, rng)
-        left = torch.as_tensor(rng.integers(1, horizon + 1, tuple(rows.shape)))
-        with torch.no_grad():
-            next_v = (target(timed(next_obs[rows], left - 1)) * next_weight[rows]).sum(-1)
-            goal = reward[rows] + (left > 1) * next_v
-        loss = (chosen(network(timed(obs[rows], left)), action[rows]) - goal).square().mean()
-        require_finite(loss.item(), "the loss of fqe", step)
-        loss.backward()
+        for fold, pool in enumerate(pools):
+            rows = pool[rng.integers(len(pool), size=settings.batch_size)]
+            left = rng.integers(1, task.horizon + 1, settings.batch_size)
+            goal = strides.retrace(target, fold, rows, left, settings.trace_length, rng)
+            x = strides.inputs(rows, left)
+            loss, g = regression_gradient(network.forward(x, fold), episodes.action[rows], goal)
+            require_finite(loss, "the loss of fqe", step)
+            network.backward(x, g, fold)
         optimiser.step()
-        target.flat.lerp_(network.flat.detach(), settings.tau)
+        target.move_towards(network, settings.tau)
         if step == settings.steps * 3 // 4:
             earlier = start_values()
 
-    return FittedQ(
-        start_values=start_values(),
-        fold=folds.of_episode,
-        group=episodes.group,
-        earlier_value=float(earlier[folds.of_episode, np.arange(episodes.count)].mean()),
-        scale=scale,
+    values = start_values()
+    return FittedValues(
+        start=values[folds.of_episode, np.arange(episodes.count)],
+        residual=strides.residuals(network, folds),
+        margin=jackknife_margin(values.mean(axis=1)),
+        warnings=tuple(settling_warnings(earlier.mean(), values.mean(), strides.scale)),
     )
 
 
-def _emphasis(episodes: Episodes, p: Floats) -> Floats:
+class _Strides:
+    """A stride is a step, with the forced steps that follow it. Values are in units of `scale`."""
+
+    def __init__(self, task: Task) -> None:
+        self._task, episodes = task, task.episodes
+        typical = max(np.mean(task.logged_returns**2), np.mean(episodes.reward**2))
+        self.scale = math.sqrt(typical) or 1.0
+        scaling = Scaling.of(episodes.obs)
+        # The last column is for the clock.
+        self._obs = np.pad(scaling(episodes.obs), ((0, 0), (0, 1)))
+        # By steps left: their total discount, which a value is near to proportional to.
+        worth = np.append(0, np.cumsum(task.discount ** np.arange(task.horizon)))
+        self._clock = (4 * worth / worth[-1] - 2).astype(np.float32)
+
+        rows = np.arange(episodes.steps)
+        joined = task.shows_dynamics & ~episodes.terminated & ~episodes.leaves_log
+        joined[episodes.last] = False
+        joined &= np.roll(task.shows_dynamics, -1)
+        passed = np.roll(joined, 1) & ~episodes.decisions
+        passed &= (rows - np.maximum.accumulate(rows * ~passed)) % _LONGEST_STRIDE > 0
+        self.starts = ~passed
+        self.fitted = self.starts & task.shows_dynamics
+        if not self.fitted.any():
+            self.fitted = self.starts
+
+        starts = np.flatnonzero(self.starts)
+        end = np.append(starts[1:] - 1, rows[-1])[np.cumsum(self.starts) - 1]
+        self._length = end + 1 - rows
+        ahead = np.arange(_LONGEST_STRIDE)
+        rewards = episodes.reward[np.minimum(rows[:, None] + ahead, rows[-1])] / self.scale
+        rewards *= task.discount**ahead * (ahead < self._length[:, None])
+        self._reward = rewards.cumsum(axis=1).astype(np.float32)
+        """By row, and by the steps that are left, less one."""
+        self._discount = (task.discount**self._length * ~episodes.terminated[end]).astype(
+            np.float32
+        )
+        self._next_obs = np.pad(scaling(episodes.next_obs[end]), ((0, 0), (0, 1)))
+        self._next_p = task.next_p[end].astype(np.float32)
+        self._has_outcome = task.has_outcome[end]
+        self._trace = np.zeros(episodes.steps)
+        if episodes.behavior_prob is not None:
+            self._trace = (joined * np.roll(np.minimum(task.ratio, 1), -1))[end]
+
+    def inputs(self, rows: Ints, left: Ints) -> np.ndarray:
+        x = self._obs.take(rows, axis=0)
+        x[:, -1] = self._clock[left]
+        return x
+
+    def retrace(
+        self,
+        target: Perceptrons,
+        fold: int,
+        rows: Ints,
+        left: Ints,
+        depth: int,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """The targets. Each goes on to the next stride with the probability of its trace."""
+        later = np.maximum(left - self._length[rows], 0)
+        q = target.forward(self._next_inputs(rows, later), fold)
+        goal = self._backed_up(rows, left, later, q)
+        if depth > 1:
+            on = np.flatnonzero((rng.random(len(rows)) < self._trace[rows]) & (later > 0))
+            if len(on):
+                source = rows[on]
+                following = source + self._length[source]
+                further = self.retrace(target, fold, following, later[on], depth - 1, rng)
+                taken = q[on, self._task.episodes.action[following]]
+                goal[on] += self._discount[source] * (further - taken)
+        return goal
+
+    def residuals(self, network: Perceptrons, folds: Folds) -> Floats:
+        """A stride's residual stands at its first step, whose weight its other steps share."""
+        episodes, horizon = self._task.episodes, self._task.horizon
+        rows = np.flatnonzero(self.starts & (episodes.time < horizon))
+        left, fold = horizon - episodes.time[rows], folds.of_row[rows]
+        later = np.maximum(left - self._length[rows], 0)
+        q = network.predict_each(self.inputs(rows, left), fold)
+        next_q = network.predict_each(self._next_inputs(rows, later), fold)
+        taken = q[np.arange(len(rows)), episodes.action[rows]]
+        residual = np.zeros(episodes.steps)
+        whole = self._has_outcome[rows] | (later == 0)
+        residual[rows] = whole * (self._backed_up(rows, left, later, next_q) - taken)
+        return self.scale * residual
+
+    def _next_inputs(self, rows: Ints, later: Ints) -> np.ndarray:
+        x = self._next_obs.take(rows, axis=0)
+        x[:, -1] = self._clock[later]
+        return x
+
+    def _backed_up(self, rows: Ints, left: Ints, later: Ints, next_q: np.ndarray) -> np.ndarray:
+        next_v = np.einsum("ij,ij->i", next_q, self._next_p.take(rows, axis=0))
+        reward = self._reward[rows, np.minimum(left, _LONGEST_STRIDE) - 1]
+        goal: np.ndarray = reward + (later > 0) * self._discount[rows] * next_v
+        return goal
+
+
+def _emphasis(task: Task) -> Floats:
     """High where the logger has lately acted as the policy would, and does so now.
 
     It depends on nothing after the action, so the Bellman targets stay unbiased.
     """
-    ratio = p[np.arange(episodes.steps), episodes.action]
-    if episodes.behavior_prob is not None:
-        ratio = np.minimum(ratio / episodes.behavior_prob, _MAX_EMPHASIS)
+    episodes = task.episodes
+    known = episodes.behavior_prob is not None
+    ratio = np.minimum(task.ratio if known else task.p_logged, _MAX_EMPHASIS)
     trace = np.ones(episodes.steps)
     rows = episodes.first
     while len(rows := rows[episodes.time[rows] + 1 < episodes.lengths[episodes.episode[rows]]]):

@@ -1,61 +1,108 @@
-"""Per-decision importance sampling, for episodes of any length."""
+"""Importance sampling, for episodes of any length."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from paretolab.ope.episodes import Episodes, Floats, Ints
+from paretolab.ope.intervals import Statistic, mean_of
 
 # A weight beyond this has long been meaningless, and a larger one would overflow.
 _MAX_LOG_WEIGHT = 300.0
 
 
-class ImportanceSampling:
-    """`p` is (steps, actions): the probabilities of the policy to evaluate, at the logged states.
+class Weights:
+    """The products of `ratio` along each episode, up to the horizon.
 
-    The estimators take the number of times that each episode counts, for the bootstrap.
+    The estimators take a value for each step: its reward, or for `dr` and `wdr` its residual.
     """
 
-    def __init__(self, episodes: Episodes, p: Floats, discount: float, horizon: int) -> None:
-        if episodes.behavior_prob is None:
-            raise ValueError("Importance sampling needs the logger's probabilities.")
-        ratio = p[np.arange(episodes.steps), episodes.action] / episodes.behavior_prob
-        ratio = ratio[episodes.time < horizon]
-        self._episodes = episodes = episodes.up_to(horizon)
+    def __init__(self, episodes: Episodes, ratio: Floats, discount: float, horizon: int) -> None:
         log_weight = episodes.running_total(np.log(np.where(ratio > 0, ratio, 1.0)))
         log_weight[episodes.running_total((ratio == 0).astype(float)) > 0] = -np.inf
-        self._reward = discount**episodes.time * episodes.reward
-        self._weighted_returns = episodes.total(
-            np.exp(np.minimum(log_weight, _MAX_LOG_WEIGHT)) * self._reward
-        )
-        self._final_log_weight = log_weight[episodes.last]
-        self._steps = int(episodes.lengths.max())
-        self._weight, self._log_unit = _in_units(log_weight, episodes.time, self._steps)
-        self._final_weight, self._final_log_unit = _in_units(
-            self._final_log_weight, episodes.lengths, self._steps + 1
-        )
+        self._group, self._counted = episodes.group, episodes.time < horizon
+        self._lengths = np.minimum(episodes.lengths, horizon)
+        self._time, self._episode = episodes.time[self._counted], episodes.episode[self._counted]
+        self._discount = discount**self._time
+        self._log_weight = log_weight[self._counted]
+        self._final_log_weight = log_weight[episodes.first + self._lengths - 1]
 
-    def pdis(self, counts: Floats) -> float:
-        return float(np.average(self._weighted_returns, weights=counts))
+    def whole(self, values: Floats) -> Statistic:
+        """`is`: each episode's return, times its last weight."""
+        return mean_of(_bounded(self._final_log_weight) * self._sums(values))
 
-    def wpdis(self, counts: Floats) -> float:
-        """Weights are normalised at each step. A finished episode keeps its last weight."""
-        episodes = self._episodes
-        weight = counts[episodes.episode] * self._weight
-        rewards = np.bincount(episodes.time, weight * self._reward)
-        running = np.bincount(episodes.time, weight)
-        ending = np.bincount(episodes.lengths, counts * self._final_weight)
-        with np.errstate(divide="ignore", over="ignore"):
-            log_finished = np.logaddexp.accumulate(np.log(ending) + self._final_log_unit)[:-1]
-            total = running + np.exp(log_finished - self._log_unit)
-        return float((rewards[total > 0] / total[total > 0]).sum())
+    def whole_normalised(self, values: Floats) -> Statistic:
+        """`wis`. It is 0 if no episode has any weight."""
+        weight = self._relative_final_weight()
+        weighted = weight * self._sums(values)
+        return lambda counts: _quotient(weighted @ counts, weight @ counts)
+
+    def per_decision(self, values: Floats) -> Statistic:
+        """`pdis`: each value, times the weight up to its step."""
+        return mean_of(self._sums(values, _bounded(self._log_weight)))
+
+    def per_decision_normalised(self, values: Floats) -> Statistic:
+        """`wpdis`: weights are normalised at each step. A finished episode keeps its last."""
+        steps, count = int(self._lengths.max()), len(self._lengths)
+        weight, log_unit = _in_units(self._log_weight, self._time, steps)
+        final, final_log_unit = _in_units(self._final_log_weight, self._lengths, steps + 1)
+        at, shape = (self._time, self._episode), (steps, count)
+        running = csr_array((weight, at), shape)
+        weighted = csr_array((weight * self._discount * values[self._counted], at), shape)
+        ending = csr_array((final, (self._lengths, np.arange(count))), (steps + 1, count))
+
+        def statistic(counts: Floats) -> Floats:
+            with np.errstate(divide="ignore", over="ignore"):
+                log_ending = np.log(ending @ counts) + final_log_unit[:, None]
+                finished = np.exp(np.logaddexp.accumulate(log_ending)[:-1] - log_unit[:, None])
+            total: Floats = _quotient(weighted @ counts, running @ counts + finished).sum(axis=0)
+            return total
+
+        return statistic
+
+    def per_decision_trimmed(self, values: Floats) -> Statistic:
+        """The mean of the episodes' per-decision sums that lie inside the 1.5 IQR fences."""
+        sums = self._sums(values, _bounded(self._log_weight))
+        order = np.argsort(sums)
+        ordered = sums[order]
+
+        def of(counts: Floats) -> float:
+            # Linear quantiles of the sample in which each episode is repeated by its count.
+            ends = np.cumsum(counts)
+            places = (ends[-1] - 1) * np.array([0.25, 0.75])
+            below, above = (
+                ordered[np.searchsorted(ends, whole(places), "right")] for whole in _ROUNDINGS
+            )
+            low, high = below + places % 1 * (above - below)
+            first = np.searchsorted(ordered, low - 1.5 * (high - low), "left")
+            inside = slice(first, np.searchsorted(ordered, high + 1.5 * (high - low), "right"))
+            return float(ordered[inside] @ counts[inside] / counts[inside].sum())
+
+        return lambda counts: np.array([of(c) for c in np.ascontiguousarray(counts[order].T)])
 
     @property
     def effective_size(self) -> float:
         """Kish's size for the groups' final weights: their number, if the policy is the logger."""
-        if np.isneginf(self._final_log_weight).all():
-            return 0.0
-        weight = np.exp(self._final_log_weight - self._final_log_weight.max())
-        by_group = np.bincount(self._episodes.group, weight)
-        return float(by_group.sum() ** 2 / (by_group**2).sum())
+        by_group = np.bincount(self._group, self._relative_final_weight())
+        return float(by_group.sum() ** 2 / (by_group**2).sum()) if by_group.any() else 0.0
+
+    def _sums(self, values: Floats, weight: Floats | float = 1.0) -> Floats:
+        terms = weight * self._discount * values[self._counted]
+        return np.bincount(self._episode, terms).astype(float)
+
+    def _relative_final_weight(self) -> Floats:
+        return _in_units(self._final_log_weight, np.zeros_like(self._lengths), 1)[0]
+
+
+_ROUNDINGS = (np.floor, np.ceil)
+
+
+def _bounded(log_weight: Floats) -> Floats:
+    return np.exp(np.minimum(log_weight, _MAX_LOG_WEIGHT))
+
+
+def _quotient(top: Floats, bottom: Floats) -> Floats:
+    quotient: Floats = np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)
+    return quotient
 
 
 def _in_units(log_weight: Floats, bins: Ints, count: int) -> tuple[Floats, Floats]:

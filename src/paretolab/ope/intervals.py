@@ -1,14 +1,18 @@
 """95% intervals, by resampling the groups of episodes that are independent."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from paretolab.ope.episodes import Floats, Ints
 
-Statistic = Callable[[Floats], float]
-"""An estimate from the number of times that each episode counts."""
+Statistic = Callable[[Floats], Floats]
+"""From the number of times that each episode counts, (episodes, resamples), to (resamples,)."""
+
+_COUNTS_AT_ONCE = 2_000_000
 
 
 class Interval(NamedTuple):
@@ -17,14 +21,43 @@ class Interval(NamedTuple):
     high: float
 
 
+def mean_of(values: Floats) -> Statistic:
+    return lambda counts: values @ counts / counts.sum(axis=0)
+
+
 def bootstrap(
-    statistic: Statistic, group: Ints, resamples: int, rng: np.random.Generator
-) -> Interval:
-    """The percentile interval. `group` numbers each episode's group from 0."""
+    statistics: Mapping[str, Statistic], group: Ints, resamples: int, rng: np.random.Generator
+) -> dict[str, Floats]:
+    """Each statistic of the episodes as they are, and then of each resample.
+
+    All see the same resamples, so differences are paired. `group` numbers the groups from 0.
+    """
     groups = int(group.max()) + 1
-    counts = (
-        np.bincount(rng.integers(groups, size=groups), minlength=groups) for _ in range(resamples)
-    )
-    low, high = np.quantile([statistic(c[group].astype(float)) for c in counts], (0.025, 0.975))
-    value = statistic(np.ones(len(group)))
-    return Interval(value, min(float(low), value), max(float(high), value))
+    found = {name: [of(np.ones((len(group), 1)))] for name, of in statistics.items()}
+    at_once = max(1, _COUNTS_AT_ONCE // len(group))
+    for done in range(0, resamples, at_once):
+        size = min(at_once, resamples - done)
+        drawn = rng.integers(groups, size=(size, groups)) * size + np.arange(size)[:, None]
+        counts = np.bincount(drawn.ravel(), minlength=groups * size).reshape(groups, size)
+        by_episode = counts[group].astype(float)
+        for name, of in statistics.items():
+            found[name].append(of(by_episode))
+    return {name: np.concatenate(parts) for name, parts in found.items()}
+
+
+def interval(draws: Floats, groups: int, margin: float = 0.0) -> Interval:
+    """The percentile interval of `bootstrap`'s draws, widened by an independent `margin`.
+
+    Plain percentiles are too narrow for few groups, so they move out as Student's t does.
+    """
+    spare = max(groups - 1, 1)
+    tail = float(ndtr(math.sqrt(groups / spare) * stdtrit(spare, 0.025)))
+    value, (low, high) = float(draws[0]), np.quantile(draws[1:], (tail, 1 - tail))
+    below, above = max(value - low, 0), max(high - value, 0)
+    return Interval(value, value - math.hypot(below, margin), value + math.hypot(above, margin))
+
+
+def jackknife_margin(values: Floats) -> float:
+    """Half a 95% interval, from one estimate for each fold that was left out."""
+    folds = len(values)
+    return float(stdtrit(folds - 1, 0.975)) * math.sqrt((folds - 1) * values.var())

@@ -12,10 +12,11 @@ import pandas as pd
 
 from paretolab.report.charts import draw_curve
 from paretolab.report.html import embedded, number, write_page
+from paretolab.report.selection import selection_section
 from paretolab.report.tables import HYPERVOLUME, rows_of
 from paretolab.study import layout
 from paretolab.study.domain import Domain, Metric
-from paretolab.study.layout import RESULTS, Job
+from paretolab.study.layout import RESULTS, RUN_STAGES, Job
 from paretolab.study.records import Manifest
 from paretolab.study.settings import flattened
 from paretolab.study.tables import Row, read_table
@@ -51,6 +52,8 @@ def write_study_page(
     tables = [layout.SUMMARY, layout.SCORES, *([layout.ESTIMATES] if has_ope else [])]
     if pareto:
         tables += [f"pareto/{t}" for t in (layout.FRONT, layout.POINTS, layout.HYPERVOLUMES)]
+    if selection := selection_section(Job("select", name), manifests):
+        tables += selection["files"]
     write_page(
         folder / layout.REPORT,
         "study.html",
@@ -59,6 +62,7 @@ def write_study_page(
         notes=[*domain.notes(), *_notes(manifests)],
         cases=cases,
         ope=_ope(read_table(folder / layout.ESTIMATES)) if has_ope else None,
+        selection=selection,
         pareto=pareto,
         curves=_curves(runs, list(methods), metrics),
         pictures=_pictures(manifests, overview["seeds"][0]),  # type: ignore[index]
@@ -109,7 +113,7 @@ def _notes(manifests: Mapping[Job, Manifest]) -> list[str]:
     sources: dict[str, dict[str, None]] = defaultdict(dict)
     for job, manifest in manifests.items():
         for note in manifest.notes:
-            sources[note] |= {} if job.stage in ("dataset", "pareto") else {job.method: None}
+            sources[note] |= {job.method: None} if job.stage in RUN_STAGES else {}
     notes = [f"{', '.join(who)}: {note}" if who else note for note, who in sources.items()]
     versions = {m.provenance.source_sha256 for job, m in manifests.items() if job.stage != "pareto"}
     if len(versions) > 1:
@@ -169,7 +173,7 @@ def _pictures(manifests: Mapping[Job, Manifest], seed: int) -> dict[str, Any]:
     found = [
         (f"{job.item}: {name.removesuffix('.png')}", job.folder / name)
         for job, manifest in manifests.items()
-        if job.stage == "dataset" or (job.stage != "pareto" and job.seed == seed)
+        if job.stage == "dataset" or (job.stage in RUN_STAGES and job.seed == seed)
         for name in manifest.figures()
     ]
     return {

@@ -1,11 +1,14 @@
-"""AdamW for parameters that lie in one tensor, and the check that a loss is finite."""
+"""AdamW for parameters that lie in one tensor."""
 
 import math
 
 import torch
 from torch import Tensor, nn
 
-from paretolab.study.errors import InputError
+from paretolab.rl.annealing import annealed
+from paretolab.rl.finite import require_finite
+
+__all__ = ["AdamW", "require_finite"]
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8
 
@@ -48,9 +51,7 @@ class AdamW(nn.Module):
             norms = torch.linalg.vector_norm(gradient, dim=-1, keepdim=True)
             gradient.mul_(self._max_norm / norms.clamp_(min=self._max_norm))
         steps = int(self.steps.add_(1))
-        rate = self._learning_rate
-        if self._last_step:
-            rate *= min(1, 2 * (1 - (steps - 1) / self._last_step))
+        rate = annealed(self._learning_rate, steps, self._last_step)
         self.first.lerp_(gradient, 1 - _BETAS[0])
         self.second.lerp_(gradient.square_(), 1 - _BETAS[1])
         unbias = math.sqrt(1 - _BETAS[1] ** steps)
@@ -59,11 +60,3 @@ class AdamW(nn.Module):
             parameter.mul_(1 - rate * self._weight_decay)
         size = rate * unbias / (1 - _BETAS[0] ** steps)
         parameter.addcdiv_(self.first, root, value=-size)
-
-
-def require_finite(loss: float, name: str, step: int) -> None:
-    if not math.isfinite(loss):
-        raise InputError(
-            f"Training stopped at step {step}: {name} is {loss}. Lower the learning rate, or look "
-            "for extreme rewards or features in the log."
-        )

@@ -1,135 +1,138 @@
-"""`Mlps` on the CPU as one autograd step.
+"""The compiled passes between a perceptron's matrix products, and its optimiser's step.
 
 At these sizes torch spends more time between operations than in them. Here a layer is one matrix
 product and one pass over its result, which adds the bias, normalises and applies ReLU.
 """
 
-from collections.abc import Sequence
-from typing import Any
-
 import numba
 import numpy as np
-import torch
-from torch import Tensor
 
-Parts = Sequence[tuple[slice, tuple[int, ...]]]
-"""Each parameter's columns and shape: a weight, a bias and LayerNorm's two, layer after layer."""
+EPSILON = 1e-5
+"""LayerNorm's, as in torch."""
+BETAS, ADAM_EPSILON = (0.9, 0.999), 1e-8
+# Anything smaller is taken as 0 before it decays into a subnormal number, which is very slow.
+_NEGLIGIBLE = 1e-16
 
 # Sums may be reordered into vector instructions, but NaN and infinity must still come through.
-_compiled = numba.njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+compiled = numba.njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
-def run(x: Tensor, flat: Tensor, parts: Parts, epsilon: float) -> Tensor:
-    if torch.is_grad_enabled() and flat.requires_grad:
-        result: Tensor = _Pass.apply(flat, x, parts, epsilon)  # type: ignore[no-untyped-call]
-        return result
-    return _forward(x, flat, parts, epsilon, None)
-
-
-class _Pass(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, flat: Tensor, x: Tensor, parts: Parts, epsilon: float) -> Tensor:
-        ctx.save_for_backward(flat)
-        ctx.parts, ctx.kept = parts, []
-        return _forward(x, flat, parts, epsilon, ctx.kept)
-
-    @staticmethod
-    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor, None, None, None]:
-        flat = ctx.saved_tensors[0].detach().numpy()
-        gradient = np.zeros_like(flat)
-        for member, (inputs, normalised, inverse_deviation) in enumerate(ctx.kept):
-            values, into = _views(flat[member], ctx.parts), _views(gradient[member], ctx.parts)
-            g = np.ascontiguousarray(grad_outputs[0].numpy()[member])
-            g.sum(axis=0, keepdims=True, out=into[-1])
-            for layer in reversed(range(len(inputs))):
-                at = 4 * layer
-                if layer < len(normalised):
-                    kept = inputs[layer + 1], normalised[layer], inverse_deviation[layer]
-                    _deactivate(g, *kept, values[at + 2][0], *(v[0] for v in into[at + 1 : at + 4]))
-                np.matmul(inputs[layer].T, g, out=into[at])
-                if layer:
-                    g = g @ values[at].T
-        return torch.from_numpy(gradient), None, None, None
-
-
-def _views(row: np.ndarray, parts: Parts) -> list[np.ndarray]:
-    return [row[columns].reshape(shape[1:]) for columns, shape in parts]
-
-
-def _forward(x: Tensor, flat: Tensor, parts: Parts, epsilon: float, kept: Any) -> Tensor:
-    """A member at a time, so that its layers stay in the processor's cache."""
-    given, outputs = x.numpy(), []
-    for member, row in enumerate(flat.detach().numpy()):
-        values = _views(row, parts)
-        inputs, normalised, inverses = [given[member] if given.ndim == 3 else given], [], []
-        for at in range(0, len(values) - 2, 4):
-            z = inputs[-1] @ values[at]
-            active, inverse = np.empty_like(z), np.empty(len(z), np.float32)
-            bias, gain, offset = (v[0] for v in values[at + 1 : at + 4])
-            _activate(z, bias, gain, offset, epsilon, active, inverse)
-            inputs.append(active)
-            normalised.append(z)
-            inverses.append(inverse)
-        outputs.append(inputs[-1] @ values[-2] + values[-1])
-        if kept is not None:
-            kept.append((inputs, normalised, inverses))
-    return torch.from_numpy(np.stack(outputs))
-
-
-@_compiled
-def _activate(
+@compiled
+def activate(
     z: np.ndarray,
     bias: np.ndarray,
     gain: np.ndarray,
     offset: np.ndarray,
-    epsilon: float,
     active: np.ndarray,
     inverse_deviation: np.ndarray,
 ) -> None:
     """Normalise `z + bias` in place, and fill the last two arguments."""
-    zero, width = np.float32(0), np.float32(z.shape[1])
+    zero, share = np.float32(0), np.float32(1 / z.shape[1])
+    # A row's sums are a long chain, and only a loop that does nothing else overlaps those of many.
     for i in range(z.shape[0]):
-        total = squares = zero
+        total = zero
         for j in range(z.shape[1]):
-            z[i, j] += bias[j]
-            total += z[i, j]
-        mean = total / width
+            total += z[i, j] + bias[j]
+        active[i, 0] = total * share
+    for i in range(z.shape[0]):
+        mean, squares = active[i, 0], zero
         for j in range(z.shape[1]):
-            squares += (z[i, j] - mean) * (z[i, j] - mean)
-        inverse = inverse_deviation[i] = np.float32(1) / np.sqrt(
-            squares / width + np.float32(epsilon)
-        )
+            centred = z[i, j] + bias[j] - mean
+            squares += centred * centred
+        inverse_deviation[i] = squares * share + np.float32(EPSILON)
+    for i in range(z.shape[0]):
+        inverse_deviation[i] = np.float32(1) / np.sqrt(inverse_deviation[i])
+    for i in range(z.shape[0]):
+        mean, inverse = active[i, 0], inverse_deviation[i]
         for j in range(z.shape[1]):
-            z[i, j] = (z[i, j] - mean) * inverse
-            y = z[i, j] * gain[j] + offset[j]
+            normalised = (z[i, j] + bias[j] - mean) * inverse
+            y = normalised * gain[j] + offset[j]
+            z[i, j] = normalised
             active[i, j] = zero if y < zero else y
 
 
-@_compiled
-def _deactivate(
+@compiled
+def deactivate(
     g: np.ndarray,
-    active: np.ndarray,
     normalised: np.ndarray,
     inverse_deviation: np.ndarray,
     gain: np.ndarray,
+    offset: np.ndarray,
     g_bias: np.ndarray,
     g_gain: np.ndarray,
     g_offset: np.ndarray,
 ) -> None:
-    """Carry the gradient `g` back through `_activate` in place, adding to the last three."""
-    zero, width = np.float32(0), np.float32(g.shape[1])
+    """Carry the gradient `g` back through `activate` in place, and fill the last three."""
+    zero, share = np.float32(0), np.float32(1 / g.shape[1])
+    for j in range(g.shape[1]):
+        g_bias[j] = g_gain[j] = g_offset[j] = zero
     for i in range(g.shape[0]):
-        for j in range(g.shape[1]):
-            passed = g[i, j]
-            g[i, j] = passed if active[i, j] > zero else zero
         total = along = zero
         for j in range(g.shape[1]):
-            g_offset[j] += g[i, j]
-            g_gain[j] += g[i, j] * normalised[i, j]
+            n, passed = normalised[i, j], g[i, j]
+            passed = passed if n * gain[j] + offset[j] > zero else zero
+            g_offset[j] += passed
+            g_gain[j] += passed * n
+            passed *= gain[j]
+            g[i, j] = passed
+            total += passed
+            along += passed * n
+        total, along, inverse = total * share, along * share, inverse_deviation[i]
         for j in range(g.shape[1]):
-            total += g[i, j] * gain[j]
-            along += g[i, j] * gain[j] * normalised[i, j]
-        total, along, inverse = total / width, along / width, inverse_deviation[i]
-        for j in range(g.shape[1]):
-            g[i, j] = (g[i, j] * gain[j] - total - normalised[i, j] * along) * inverse
-            g_bias[j] += g[i, j]
+            passed = (g[i, j] - total - normalised[i, j] * along) * inverse
+            g[i, j] = passed
+            g_bias[j] += passed
+
+
+@compiled
+def add_to_rows(rows: np.ndarray, bias: np.ndarray) -> None:
+    for i in range(rows.shape[0]):
+        for j in range(rows.shape[1]):
+            rows[i, j] += bias[j]
+
+
+@compiled
+def sum_rows(rows: np.ndarray, total: np.ndarray) -> None:
+    for j in range(rows.shape[1]):
+        column = np.float32(0)
+        for i in range(rows.shape[0]):
+            column += rows[i, j]
+        total[j] = column
+
+
+@compiled
+def adamw_step(
+    flat: np.ndarray,
+    gradient: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    step: int,
+    rate: float,
+    weight_decay: float,
+    max_norm: float,
+) -> None:
+    """Each row's gradient is clipped to `max_norm` by itself. Steps count from 1."""
+    f = np.float32
+    unbias = np.sqrt(1 - BETAS[1] ** step)
+    size, floor = f(rate * unbias / (1 - BETAS[0] ** step)), f(ADAM_EPSILON * unbias)
+    kept = f(1 - rate * weight_decay)
+    for i in range(flat.shape[0]):
+        squares = f(0)
+        for j in range(flat.shape[1]):
+            squares += gradient[i, j] * gradient[i, j]
+        clip = f(max_norm / np.sqrt(squares)) if squares > max_norm**2 else f(1)
+        for j in range(flat.shape[1]):
+            g = gradient[i, j] * clip
+            g = f(0) if abs(g) < f(_NEGLIGIBLE) else g
+            mean = first[i, j] + f(1 - BETAS[0]) * (g - first[i, j])
+            square = second[i, j] + f(1 - BETAS[1]) * (g * g - second[i, j])
+            first[i, j] = f(0) if abs(mean) < f(_NEGLIGIBLE) else mean
+            second[i, j] = f(0) if square < f(_NEGLIGIBLE**2) else square
+            flat[i, j] = flat[i, j] * kept - size * mean / (np.sqrt(square) + floor)
+
+
+@compiled
+def move_towards(flat: np.ndarray, other: np.ndarray, share: float) -> None:
+    for i in range(flat.shape[0]):
+        for j in range(flat.shape[1]):
+            flat[i, j] += np.float32(share) * (other[i, j] - flat[i, j])

@@ -5,7 +5,7 @@
 
 from torch import Tensor
 
-from paretolab.rl.masking import chosen
+from paretolab.rl.masking import chosen, negative_log_likelihood
 
 
 def soft_value(p: Tensor, log_p: Tensor, q: Tensor, temperature: float | Tensor) -> Tensor:
@@ -21,3 +21,9 @@ def critic_loss(q: Tensor, action: Tensor, reward: Tensor, discount: Tensor, v: 
 
 def actor_loss(p: Tensor, log_p: Tensor, q: Tensor, temperature: float | Tensor) -> Tensor:
     return -soft_value(p, log_p, q.detach(), temperature).mean()
+
+
+def conservative_penalty(q: Tensor, allowed: Tensor, action: Tensor) -> Tensor:
+    """CQL: how far the allowed actions' soft maximum lies above the logged action's value. Each
+    critic's mean, summed."""
+    return negative_log_likelihood(q, allowed, action).mean(-1).sum()

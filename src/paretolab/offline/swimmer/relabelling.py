@@ -11,7 +11,7 @@ from paretolab.ope.episodes import Episodes, Floats
 from paretolab.study.errors import InputError
 
 
-def checked(log: Log) -> Episodes:
+def checked(log: Log, needs_outcomes: bool = True) -> Episodes:
     """A user's log with its masks, if it keeps to the swimmer's rules."""
     episodes = log.episodes
     otherwise = "If it is not a swimmer's log, use 'kind: log'."
@@ -30,7 +30,7 @@ def checked(log: Log) -> Episodes:
             f"must count 0, 1, 2, 3, 0. {otherwise}"
         ),
     )
-    if episodes.features == task.RAW:
+    if episodes.features == task.RAW and needs_outcomes:
         refuse(np.isnan(next_phase), log.where, "a raw log needs the state after each step.")
     episodes = with_masks(episodes)
     refuse(

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from paretolab.offline.policy import Policy, sample
+from paretolab.offline.policy import Policy
 from paretolab.offline.swimmer import task
 from paretolab.offline.swimmer.simulator import Swimmers
-from paretolab.ope.episodes import Episodes
+from paretolab.ope.episodes import Episodes, Floats
+from paretolab.rl.sampling import sample
 
 
 def record(policy: Policy, swimmers: Swimmers, steps: int, rng: np.random.Generator) -> Episodes:
@@ -47,3 +48,21 @@ def until_arrival(raw: Episodes) -> Episodes:
 
 def roll_out(policy: Policy, swimmers: Swimmers, steps: int, rng: np.random.Generator) -> Episodes:
     return until_arrival(record(policy, swimmers, steps, rng))
+
+
+def returns(
+    policy: Policy, swimmers: Swimmers, steps: int, discount: float, rng: np.random.Generator
+) -> Floats:
+    """Those of `roll_out`, without its log, and without asking the policy after an arrival."""
+    total, swimming = np.zeros(len(swimmers.raw)), np.ones(len(swimmers.raw), bool)
+    for step in range(steps):
+        allowed = swimmers.allowed()
+        p = allowed.astype(float)
+        p[swimming] = policy.probabilities(task.features(swimmers.raw[swimming]), allowed[swimming])
+        swimmers.step(sample(p, rng), rng)
+        reward, arrived = task.outcome(swimmers.raw[swimming])
+        total[swimming] += discount**step * reward
+        swimming[swimming] = ~arrived
+        if not swimming.any():
+            break
+    return total

@@ -1,7 +1,8 @@
-"""A batch of reduced-order swimmers in still water. This is not a fluid solver.
+"""A batch of reduced-order swimmers. This is not a fluid solver.
 
 A stroke lasts two steps. It pushes the swimmer forward and, if one side alone beats, turns it;
-both motions die away slowly. On top of that the body swings to and fro with the beat. The
+both motions die away slowly. On top of that the body swings to and fro with the beat. A
+current drags the drift towards its own velocity, and the turning towards its own rotation. The
 constants are fitted to the public log of Chen and Yang's simulated jellyfish.
 """
 
@@ -10,6 +11,8 @@ from typing import Self
 import numpy as np
 
 from paretolab.offline.swimmer import task
+from paretolab.offline.swimmer.conditions import MovingTarget, Simulator
+from paretolab.offline.swimmer.currents import flow
 from paretolab.ope.episodes import Flags, Floats, Ints
 
 FRESH_DISTANCES = (0.3, 0.8)
@@ -39,28 +42,45 @@ _BEATING = np.array(
 class Swimmers:
     """Each starts with its centre at the origin."""
 
-    def __init__(self, heading_rad: Floats, target: Floats, noise: float = 1.0) -> None:
+    def __init__(
+        self,
+        heading_rad: Floats,
+        target: Floats,
+        simulator: Simulator,
+        target_velocity: Floats | None = None,
+    ) -> None:
         count = len(heading_rad)
-        self.noise = noise
+        self.simulator, self.steps = simulator, 0
         self.heading_rad, self.target = heading_rad, target
+        self.target_velocity = np.zeros((count, 2)) if target_velocity is None else target_velocity
+        self.later_waypoints = np.full(count, simulator.waypoints - 1)
         self.centre, self.drift, self.velocity = np.zeros((3, count, 2))
         self.turn_rad = np.zeros(count)
         self.phase = np.zeros(count, np.int64)
         self.stroke = np.full(count, task.COAST)
         self.raw = np.tile(self._frame(np.zeros((count, 2)), np.zeros(count)), 2)
+        self.raw[:, task.TARGET] -= self.target_velocity
 
     @classmethod
-    def with_fresh_targets(cls, count: int, noise: float, rng: np.random.Generator) -> Self:
-        heading, direction = rng.uniform(-np.pi, np.pi, (2, count))
-        return cls(heading, rng.uniform(*FRESH_DISTANCES, (count, 1)) * _unit(direction), noise)
+    def with_fresh_targets(cls, count: int, simulator: Simulator, rng: np.random.Generator) -> Self:
+        heading, target = rng.uniform(-np.pi, np.pi, count), _fresh_offsets(count, rng)
+        if isinstance(simulator.target, MovingTarget):
+            velocity = simulator.target.speed * _unit(rng.uniform(-np.pi, np.pi, count))
+            return cls(heading, target, simulator, velocity)
+        return cls(heading, target, simulator)
 
     @classmethod
-    def from_features(cls, obs: Floats, allowed: Flags, noise: float) -> Self:
+    def from_features(cls, obs: Floats, allowed: Flags, simulator: Simulator) -> Self:
         """Swimmers in logged states; exactly so for those that start at rest."""
         heading = np.arctan2(*obs[:, task.APEX].T[::-1])
         target = obs[:, [task.DISTANCE]] * _unit(heading - obs[:, task.BEARING])
-        swimmers = cls(heading, target, noise)
-        swimmers.drift = swimmers.velocity = obs[:, task.VELOCITY]
+        if isinstance(simulator.target, MovingTarget):
+            swimmers = cls(heading, target, simulator, -obs[:, task.VELOCITY])
+        else:
+            swimmers = cls(heading, target, simulator)
+            swimmers.drift = swimmers.velocity = obs[:, task.VELOCITY]
+            swimmers.raw[:, task.CENTRE] -= swimmers.velocity
+            swimmers.raw[:, task.APEX] -= swimmers.velocity
         swimmers.turn_rad = obs[:, task.TURN]
         swimmers.phase = obs[:, task.PHASE].astype(np.int64)
         swimmers.stroke = np.where(allowed[:, task.COAST], task.COAST, task.STRAIGHT)
@@ -78,21 +98,35 @@ class Swimmers:
         left, right = _BEATS[self.stroke].T
         effort = (left + right)[:, None] / 2
 
-        turn = TURN_KEPT * self.turn_rad + TORQUE * (right - left)
-        turn += self.noise * TURN_NOISE_RAD * rng.standard_normal(count)
+        noise = self.simulator.noise
+        water, swirl_rad = flow(self.simulator.current, self.centre, self.steps)
+
+        turn = TURN_KEPT * self.turn_rad + (1 - TURN_KEPT) * swirl_rad + TORQUE * (right - left)
+        turn += noise * TURN_NOISE_RAD * rng.standard_normal(count)
         turn = turn.clip(-MAX_TURN_RAD, MAX_TURN_RAD)
         self.heading_rad = self.heading_rad + turn
 
         push = effort * _unit(self.heading_rad)
-        self.drift = DRIFT_KEPT * self.drift + (1 - DRIFT_KEPT) * _CRUISE * push
-        self.drift += self.noise * DRIFT_NOISE * rng.standard_normal((count, 2))
+        self.drift = DRIFT_KEPT * self.drift + (1 - DRIFT_KEPT) * (_CRUISE * push + water)
+        self.drift += noise * DRIFT_NOISE * rng.standard_normal((count, 2))
         velocity = self.drift + (STRAIGHT_ADVANCE[self.phase, None] - _CRUISE) * push
         self.centre = self.centre + velocity
 
-        self.phase = (self.phase + 1) % 4
+        self.phase, self.steps = (self.phase + 1) % 4, self.steps + 1
+        self.target = self.target + self.target_velocity
         frame = self._frame(velocity - self.velocity, turn - self.turn_rad)
         self.velocity, self.turn_rad = velocity, turn
         self.raw = np.hstack([self.raw[:, task.FRAME :], frame])
+        if self.simulator.waypoints > 1:
+            self._pass_waypoints(rng)
+
+    def _pass_waypoints(self, rng: np.random.Generator) -> None:
+        """The next waypoint replaces the last in both frames, so that it does not seem to move."""
+        near = np.hypot(*(self.target - self.centre).T) < task.ARRIVAL_DISTANCE
+        passed = near & (self.later_waypoints > 0)
+        self.later_waypoints -= passed
+        self.target = self.target + passed[:, None] * _fresh_offsets(len(passed), rng)
+        self.raw.reshape(-1, 2, task.FRAME)[:, :, task.TARGET] = self.target[:, None]
 
     def _frame(self, force: Floats, torque: Floats) -> Floats:
         """Force and torque are those on a body of unit mass and inertia."""
@@ -111,6 +145,11 @@ class Swimmers:
                 self.phase,
             ]
         )
+
+
+def _fresh_offsets(count: int, rng: np.random.Generator) -> Floats:
+    direction = _unit(rng.uniform(-np.pi, np.pi, count))
+    return rng.uniform(*FRESH_DISTANCES, (count, 1)) * direction
 
 
 def _unit(angle_rad: Floats) -> Floats:

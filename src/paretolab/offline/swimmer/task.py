@@ -7,7 +7,6 @@ from paretolab.ope.episodes import Flags, Floats, Ints
 STRAIGHT, RIGHT, LEFT, COAST = ACTIONS = range(4)
 ACTION_COSTS = (3.0, 2.0, 2.0, 0.0)
 ARRIVAL_DISTANCE = 0.03
-TIME_LIMIT = 180
 
 # A frame's columns. A raw state is the previous frame, then the current one.
 LEFT_TIP, APEX, RIGHT_TIP, TARGET, CENTRE, FORCE = (slice(i, i + 2) for i in range(0, 12, 2))

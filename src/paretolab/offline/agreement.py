@@ -1,0 +1,46 @@
+"""How a policy's likeliest actions compare with an expert's."""
+
+from pathlib import Path
+
+import numpy as np
+
+from paretolab.ope.episodes import Episodes, Floats
+from paretolab.study.tables import write_table
+
+LIFE_PER_STEP = 0.5
+
+
+def agreement(p: Floats, episodes: Episodes) -> dict[str, float]:
+    """Tied actions share the credit, as if one of them were picked at random.
+
+    An episode's successful life counts its steps before the first mismatch at a decision.
+    """
+    credit, decisions = _credit(p, episodes), episodes.decisions
+    alive = np.exp(episodes.running_total(np.log(np.where(credit > 0, credit, 1.0))))
+    alive *= episodes.running_total((credit == 0).astype(float)) == 0
+    scores = {"decision_agreement": credit[decisions].mean()} if decisions.any() else {}
+    scores |= {
+        "agreement": credit.mean(),
+        "successful_life": LIFE_PER_STEP * episodes.total(alive).mean(),
+    }
+    return {name: float(value) for name, value in scores.items()}
+
+
+def write_comparison(path: Path, p: Floats, episodes: Episodes) -> None:
+    columns = {
+        "episode": episodes.episode_names()[episodes.episode],
+        "step": episodes.time,
+        "decision": episodes.decisions,
+        "expert_action": episodes.action,
+        "policy_action": p.argmax(axis=1),
+        "match": _credit(p, episodes),
+        "expert_action_prob": p[np.arange(episodes.steps), episodes.action],
+    }
+    cells = zip(*(column.tolist() for column in columns.values()), strict=True)
+    write_table(path, list(columns), (dict(zip(columns, row, strict=True)) for row in cells))
+
+
+def _credit(p: Floats, episodes: Episodes) -> Floats:
+    best = p == p.max(axis=1, keepdims=True)
+    credit: Floats = best[np.arange(episodes.steps), episodes.action] / best.sum(axis=1)
+    return credit

@@ -1,0 +1,1 @@
+"""SAC, CQL and cloning."""

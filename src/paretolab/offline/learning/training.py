@@ -1,0 +1,117 @@
+"""The training loop: steps of SAC and of cloning, in the order that the method asks for."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from paretolab.offline import datasets
+from paretolab.offline.learning.batches import Decisions, Transitions
+from paretolab.offline.learning.loss_figure import draw_losses
+from paretolab.offline.learning.updates import Updates, updates_for
+from paretolab.offline.methods import NetworkMethod, Sac, checkpoint_file
+from paretolab.offline.network_policy import NetworkPolicy, saved_critics
+from paretolab.ope.episodes import Episodes
+from paretolab.rl.finite import require_finite
+from paretolab.rl.perceptrons import Perceptrons
+from paretolab.rl.temperature import Temperature
+from paretolab.rl.weights import WEIGHTS_FILE
+from paretolab.study.checkpoint import State
+from paretolab.study.context import Context
+
+
+def train(settings: NetworkMethod, context: Context) -> None:
+    sets = {name: datasets.load(name, context.datasets) for name in settings.reads()}
+    policy = _first_policy(settings, next(iter(sets.values())), context)
+    if "expert" in sets:
+        expert = sets["expert"]
+        policy.check_fits(expert.features, expert.action_count, "The base and expert logs differ")
+        decisions = Decisions.of(expert, policy.scaling)
+    sac = _Sac(settings, sets["train"], policy, context) if isinstance(settings, Sac) else None
+    del sets
+    updates = updates_for(settings, policy.actor, sac.first_critics if sac else None)
+
+    rng = context.rng("batches")
+    done = 0
+    sums: dict[str, list[float]] = {}
+    kept: dict[int, np.ndarray] = {}
+    if saved := context.checkpoint.load():
+        done, sums, kept = saved["done"], saved["sums"], saved["kept"]
+        rng.bit_generator.state = saved["rng"]
+        updates.restore(saved["updates"])
+        if sac:
+            sac.temperature.restore(saved["temperature"])
+
+    def state() -> State:
+        held: dict[str, Any] = {"done": done, "sums": sums, "kept": kept}
+        held |= {"rng": rng.bit_generator.state, "updates": updates.state()}
+        return held | ({"temperature": sac.temperature.state()} if sac else {})
+
+    def log() -> None:
+        context.recorder.log(done, {name: total / count for name, (total, count) in sums.items()})
+        sums.clear()
+
+    for kind, step in islice(settings.schedule(), done, None):
+        done += 1
+        if sac and kind == "sac":
+            losses = sac.step(updates, rng)
+        else:
+            losses = updates.clone(decisions.draw(settings.expert_batch_size, rng))
+        for name, value in losses.items():
+            require_finite(value, name, done)
+            total, count = sums.get(name, (0.0, 0))
+            sums[name] = [total + value, count + 1]
+        if done % settings.log_every == 0:
+            log()
+        if step in settings.checkpoints:
+            kept[step] = updates.networks()[0].flat.copy()
+        context.checkpoint.offer(state)
+    if sums:
+        log()
+    if context.recorder.rows:
+        draw_losses(context.folder / "losses.png", context.recorder.rows)
+
+    for step, flat in kept.items():
+        earlier = replace(policy, actor=Perceptrons(policy.sizes, flat))
+        earlier.save(context.folder / checkpoint_file(step))
+    actor, critics = updates.networks()
+    replace(policy, actor=actor).save(context.folder / WEIGHTS_FILE, critics)
+
+
+def _first_policy(settings: NetworkMethod, episodes: Episodes, context: Context) -> NetworkPolicy:
+    """Saved weights keep the scaling that they were trained with."""
+    if path := context.files.get("weights"):
+        policy = NetworkPolicy.load(path)
+        policy.check_fits(episodes.features, episodes.action_count, str(path))
+        if policy.sizes[1:-1] != settings.hidden:
+            context.recorder.note(f"The hidden layers are the saved ones: {policy.sizes[1:-1]}.")
+        return replace(policy, greedy=settings.greedy)
+    return NetworkPolicy.untrained(episodes, settings.hidden, settings.greedy, context.rng("actor"))
+
+
+class _Sac:
+    def __init__(
+        self, settings: Sac, episodes: Episodes, policy: NetworkPolicy, context: Context
+    ) -> None:
+        self._settings = settings
+        self._data = Transitions.of(episodes, policy.scaling, settings.discount)
+        self.temperature = Temperature(
+            settings.temperature, settings.temperature_learning_rate, settings.temperature_range
+        )
+        files = context.files
+        if settings.critic_weights:
+            from paretolab.offline.published_weights import read_critics
+
+            saved: Perceptrons | None = read_critics([files["critic_1"], files["critic_2"]], policy)
+        else:
+            saved = saved_critics(files["weights"]) if "weights" in files else None
+        self.first_critics = saved or Perceptrons.drawn(2, policy.sizes, context.rng("critics"))
+
+    def step(self, updates: Updates, rng: np.random.Generator) -> dict[str, float]:
+        batch = self._data.draw(self._settings.batch_size, rng)
+        losses = updates.improve(batch, self.temperature.value)
+        if (ratio := self._settings.target_entropy_ratio) is not None:
+            self.temperature.learn(losses["entropy"], ratio * float(np.log(batch.choices).mean()))
+            losses["temperature"] = self.temperature.value
+        return losses

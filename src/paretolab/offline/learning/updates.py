@@ -1,0 +1,114 @@
+"""One gradient step of SAC or of cloning. `torch_updates` does the same on a GPU."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from paretolab.offline.learning.batches import Decisions, Transitions
+from paretolab.offline.methods import NetworkMethod, Sac
+from paretolab.rl import sac_kernels as kernels
+from paretolab.rl.perceptrons import Adam, Perceptrons
+
+
+class Updates(Protocol):
+    def clone(self, batch: Decisions) -> dict[str, float]: ...
+
+    def improve(self, batch: Transitions, temperature: float) -> dict[str, float]:
+        """A step of SAC. Both losses see the critics as they were before it."""
+
+    def networks(self) -> tuple[Perceptrons, Perceptrons | None]:
+        """The actor, and the critics if there are any."""
+
+    def state(self) -> dict[str, Any]: ...
+
+    def restore(self, state: Mapping[str, Any]) -> None: ...
+
+
+def updates_for(
+    settings: NetworkMethod, actor: Perceptrons, critics: Perceptrons | None
+) -> Updates:
+    if settings.device != "cpu":
+        from paretolab.offline.learning.torch_updates import TorchUpdates
+        from paretolab.rl.weights import choose_device
+
+        if (device := choose_device(settings.device)).type != "cpu":
+            return TorchUpdates(settings, actor, critics, device)
+    return CompiledUpdates(settings, actor, critics)
+
+
+class CompiledUpdates:
+    def __init__(
+        self, settings: NetworkMethod, actor: Perceptrons, critics: Perceptrons | None
+    ) -> None:
+        self._settings = settings
+        self._networks = {"actor": actor}
+        if critics:
+            critics.share_scratch(actor)
+            self._networks |= {"critics": critics, "targets": critics.copy()}
+        self._optimisers = {
+            name: Adam(self._networks[network], *arguments)
+            for name, (network, arguments) in settings.optimisers().items()
+        }
+
+    def clone(self, batch: Decisions) -> dict[str, float]:
+        actor = self._networks["actor"]
+        loss, g = kernels.likelihood_gradient(actor.forward(batch.obs), batch.allowed, batch.action)
+        actor.backward(batch.obs, g)
+        self._optimisers["cloning"].step()
+        return {"cloning_loss": loss}
+
+    def improve(self, batch: Transitions, temperature: float) -> dict[str, float]:
+        settings = self._settings
+        assert isinstance(settings, Sac)
+        actor, critics, targets = self._networks.values()
+
+        next_p, next_log_p = self._policy(batch.next_obs, batch.next_allowed, batch.next_choices)
+        next_q = np.minimum(targets.forward(batch.next_obs, 0), targets.forward(batch.next_obs, 1))
+        next_v = kernels.soft_value(next_p, next_log_p, next_q, temperature)
+        goal = batch.reward + batch.discount * next_v
+
+        q, losses = [], {"critic_loss": 0.0}
+        for critic in range(2):
+            q.append(critics.forward(batch.obs, critic))
+            loss, g = kernels.regression_gradient(q[critic], batch.action, goal)
+            losses["critic_loss"] += loss
+            if settings.conservative_weight:
+                loss, push = kernels.likelihood_gradient(q[critic], batch.allowed, batch.action)
+                losses["conservative_penalty"] = losses.get("conservative_penalty", 0.0) + loss
+                g += settings.conservative_weight * push
+            critics.backward(batch.obs, g, critic)
+
+        p, log_p = self._policy(batch.obs, batch.allowed, batch.choices)
+        loss, entropy, g = kernels.actor_gradient(p, log_p, np.minimum(q[0], q[1]), temperature)
+        free = np.flatnonzero(batch.choices > 1)
+        actor.backward(batch.obs.take(free, axis=0), g.take(free, axis=0))
+
+        self._optimisers["actor"].step()
+        self._optimisers["critics"].step()
+        targets.move_towards(critics, settings.tau)
+        return losses | {"actor_loss": loss, "entropy": entropy}
+
+    def _policy(
+        self, obs: np.ndarray, allowed: np.ndarray, choices: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The actor runs only where there is a choice."""
+        free = np.flatnonzero(choices > 1)
+        logits = np.zeros(allowed.shape, np.float32)
+        logits[free] = self._networks["actor"].forward(obs.take(free, axis=0))
+        return kernels.distribution(logits, allowed)
+
+    def networks(self) -> tuple[Perceptrons, Perceptrons | None]:
+        return self._networks["actor"], self._networks.get("critics")
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "networks": {name: networks.flat for name, networks in self._networks.items()},
+            "optimisers": {name: adam.state() for name, adam in self._optimisers.items()},
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        for name, networks in self._networks.items():
+            networks.flat[:] = state["networks"][name]
+        for name, adam in self._optimisers.items():
+            adam.restore(state["optimisers"][name])

@@ -1,0 +1,54 @@
+"""Numbering a log's distinct states, where they recur often enough for a table."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from paretolab.ope.episodes import Episodes, Floats, Ints, following
+
+_RECURRING_SHARE = 0.9
+_VALUES_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class DiscreteStates:
+    """Two steps are in one state if their features and masks are the same."""
+
+    of_row: Ints
+    next_of_row: Ints
+    """-1 after a terminal step, and where the log lacks the next state."""
+    count: int
+
+    @classmethod
+    def find(cls, episodes: Episodes, setting: str, extra: Floats | None = None) -> Self | None:
+        """None for continuous states. `extra` is (steps, any), and tells more states apart."""
+        if setting == "continuous":
+            return None
+        limit = np.inf if setting == "discrete" else (1 - _RECURRING_SHARE / 2) * episodes.steps
+        numbers: dict[bytes, int] = {}
+
+        def numbered(*columns: np.ndarray) -> list[int]:
+            # Adding 0 turns -0 into 0.
+            rows = np.hstack(columns) + 0.0
+            return [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows]
+
+        mask = episodes.mask()[:, : 0 if episodes.allowed is None else None]
+        columns = [episodes.obs, mask, *([] if extra is None else [extra])]
+        found, size = [], max(1, _VALUES_AT_ONCE // episodes.features)
+        for at in range(0, episodes.steps, size):
+            found += numbered(*(column[at : at + size] for column in columns))
+            if len(numbers) > limit:
+                return None
+        of_row = np.array(found)
+        group = episodes.group[episodes.episode]
+        visitors = np.bincount(np.unique(of_row * episodes.count + group) // episodes.count)
+        if setting == "auto" and (visitors[of_row] > 1).mean() < _RECURRING_SHARE:
+            return None
+
+        next_of_row = following(of_row, episodes.last, -1)
+        if extra is None:
+            rows = episodes.leaves_log
+            next_mask = episodes.next_mask()[rows, : mask.shape[1]]
+            next_of_row[rows] = numbered(episodes.next_obs[rows], next_mask)
+        return cls(of_row, next_of_row, len(numbers))

@@ -1,0 +1,152 @@
+"""Running the estimators on one policy."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from paretolab.ope import diagnostics, tabular
+from paretolab.ope.assessment import Assessment, Bounded, Estimated
+from paretolab.ope.dynamics import Dynamics
+from paretolab.ope.episodes import Episodes, Floats
+from paretolab.ope.folds import Folds
+from paretolab.ope.fqe import fit_q
+from paretolab.ope.importance import Weights
+from paretolab.ope.intervals import Statistic, bootstrap, interval, mean_of
+from paretolab.ope.settings import EstimationSettings, Estimator
+from paretolab.ope.task import FittedValues, Task
+from paretolab.study.context import named_rng
+
+PUBLISHED_PROBABILITY = 0.25
+"""What `pdis_trimmed` takes every logged probability to be."""
+WEIGHTED = ("is", "wis", "pdis", "wpdis", "dr", "wdr")
+_LOGGER = "logger"
+_NEGLIGIBLE_SHARE = 1e-3
+
+
+class _Estimator(NamedTuple):
+    statistic: Statistic
+    margin: float = 0.0
+    warnings: tuple[str, ...] = ()
+
+
+def assess(
+    task: Task, settings: EstimationSettings, seed: int, dynamics: Dynamics | None = None
+) -> Assessment:
+    """Policies that are assessed with one `seed` share their folds, first weights and resamples,
+    which makes their differences less noisy. `dynamics` saves fitting one to the same episodes."""
+    episodes = task.episodes
+    weights = Weights(episodes, task.ratio, task.discount, task.horizon)
+    fitted, left_out = _fit(task, settings, seed, dynamics)
+    estimators = {
+        name: _estimator(name, task, weights, fitted)
+        for name in settings.estimators
+        if name not in left_out
+    }
+    statistics = {_LOGGER: mean_of(task.logged_returns)}
+    statistics |= {name: estimator.statistic for name, estimator in estimators.items()}
+    draws = bootstrap(statistics, episodes.group, settings.resamples, named_rng(seed, "resamples"))
+
+    counted = episodes.decisions & (episodes.time < task.horizon)
+    general = [
+        *diagnostics.group_warnings(episodes),
+        *diagnostics.support_warnings(task.ratio[counted]),
+    ]
+    missing = diagnostics.missing_action_warnings(episodes)
+    if np.delete(task.p, episodes.action, axis=1).sum(axis=1).mean() > _NEGLIGIBLE_SHARE:
+        general += missing
+    cut = diagnostics.cut_warnings(episodes, task.horizon)
+    estimates: dict[str, Estimated] = {}
+    for name, (_, margin, own) in estimators.items():
+        value, low, high = interval(draws[name], episodes.group_count, margin)
+        warnings = [*general, *own]
+        if name in WEIGHTED:
+            warnings += diagnostics.sample_size_warnings(weights.effective_size) + cut
+        if name != "pdis_trimmed":
+            warnings += diagnostics.range_warnings(
+                name, value, episodes, task.discount, task.horizon
+            )
+        gain = interval(draws[name] - draws[_LOGGER], episodes.group_count, margin)
+        estimates[name] = Estimated(
+            value=value, low=low, high=high, gain=Bounded(**gain._asdict()), warnings=warnings
+        )
+    warnings = [*left_out.values(), *missing, *cut]
+    warnings += [warning for estimate in estimates.values() for warning in estimate.warnings]
+    return Assessment(
+        episodes=episodes.count,
+        groups=episodes.group_count,
+        discount=task.discount,
+        horizon=task.horizon,
+        logger_return=float(draws[_LOGGER][0]),
+        effective_sample_size=weights.effective_size,
+        estimates=estimates,
+        warnings=list(dict.fromkeys(warnings)),
+    )
+
+
+def fit_dynamics(episodes: Episodes, settings: EstimationSettings, seed: int) -> Dynamics:
+    return Dynamics.fit(episodes, settings.model, named_rng(seed, "dynamics"))
+
+
+def _fit(
+    task: Task, settings: EstimationSettings, seed: int, dynamics: Dynamics | None
+) -> tuple[dict[str, FittedValues], dict[str, str]]:
+    """The fits that the estimators need, and the reason for each estimator that is left out."""
+    wanted = [name for name in settings.estimators if name in ("fqe", "dr", "wdr", "model")]
+    if not wanted:
+        return {}, {}
+    if task.episodes.group_count < 2:
+        reason = "fqe, dr, wdr and model are left out: they need two episodes or groups."
+        return {}, dict.fromkeys(wanted, reason)
+    rng = named_rng(seed, "fqe")
+    folds = Folds(task.episodes, settings.fqe.folds, rng)
+    if states := tabular.states_for(task, settings.states):
+        return dict.fromkeys(("fqe", "model"), tabular.fit_table(task, states, folds)), {}
+    fitted = {} if set(wanted) == {"model"} else {"fqe": fit_q(task, folds, settings.fqe, rng)}
+    if "model" in wanted:
+        if task.policy is None:
+            reason = (
+                "model is left out: it needs the policy itself, at states that were not logged."
+            )
+            return fitted, {"model": reason}
+        dynamics = dynamics or fit_dynamics(task.episodes, settings, seed)
+        fitted["model"] = dynamics.values(task, settings.model.rollouts, named_rng(seed, "model"))
+    return fitted, {}
+
+
+def _estimator(
+    name: Estimator, task: Task, weights: Weights, fitted: dict[str, FittedValues]
+) -> _Estimator:
+    reward = task.episodes.reward
+    match name:
+        case "is":
+            return _Estimator(weights.whole(reward))
+        case "wis":
+            return _Estimator(weights.whole_normalised(reward))
+        case "pdis":
+            return _Estimator(weights.per_decision(reward))
+        case "wpdis":
+            return _Estimator(weights.per_decision_normalised(reward))
+        case "pdis_trimmed":
+            ratio = task.p_logged / PUBLISHED_PROBABILITY
+            published = Weights(task.episodes, ratio, task.discount, task.horizon)
+            return _Estimator(published.per_decision_trimmed(reward))
+        case "fqe" | "model":
+            fit = fitted[name]
+            return _Estimator(_direct(fit), fit.margin, fit.warnings)
+        case "dr" | "wdr":
+            return _Estimator(doubly_robust(weights, fitted["fqe"], normalised=name == "wdr"))
+
+
+def doubly_robust(weights: Weights, fit: FittedValues, normalised: bool) -> Statistic:
+    """The fitted start value, corrected by importance sampling of the fit's residuals."""
+    assert fit.residual is not None
+    start = mean_of(fit.start)
+    sampled = weights.per_decision_normalised if normalised else weights.per_decision
+    correction = sampled(fit.residual)
+    return lambda counts: start(counts) + correction(counts)
+
+
+def _direct(fit: FittedValues) -> Statistic:
+    start = mean_of(fit.start)
+    influence: Floats = np.zeros_like(fit.start) if fit.influence is None else fit.influence
+    return lambda counts: start(counts) + influence @ (counts - 1)

@@ -1,0 +1,89 @@
+"""Picking one policy by a fixed rule, and saying whether the pick can be relied on."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from pydantic import BaseModel
+
+from paretolab.ope.assessment import Assessment, Estimated
+from paretolab.ope.settings import Rule
+from paretolab.study.records import Record
+
+
+class Candidate(BaseModel):
+    method: str
+    seed: int
+    step: int | None = None
+    """Of a checkpoint. None for the policy that training ended with."""
+    trained: bool = True
+    """A baseline is ranked, but never selected."""
+    assessment: Assessment
+
+    @property
+    def name(self) -> str:
+        return f"{self.method}/seed-{self.seed}" + (f"/step-{self.step}" if self.step else "")
+
+
+def ranked(candidates: Sequence[Candidate], rule: Rule) -> list[Candidate]:
+    """The best first. Ties go by name, so that the order of a config does not matter."""
+
+    def rank(candidate: Candidate) -> tuple[float, str]:
+        return -getattr(candidate.assessment.estimates[rule.estimator], rule.by), candidate.name
+
+    return sorted(candidates, key=rank)
+
+
+class Selection(Record):
+    estimator: str
+    by: str
+    selected: str | None = None
+    """The trained policy that ranks first, whether or not that is reliable."""
+    reliable: bool = False
+    """Whether it beats the logger on episodes that selection did not use, with no warning."""
+    reasons: tuple[str, ...] = ()
+    """Why it is not reliable."""
+    policy: str | None = None
+    """The file that holds it, beside this one."""
+    estimate: Estimated | None = None
+    """On the episodes that selected it, and so too high on average."""
+    true_value: float | None = None
+    confirmation: Assessment | None = None
+    rivals: tuple[str, ...] = ()
+    """The other trained policies whose intervals overlap its own."""
+    better_baselines: tuple[str, ...] = ()
+    """The baselines that rank above it."""
+
+    @classmethod
+    def of(cls, order: Sequence[Candidate], rule: Rule, confirmation: Assessment | None) -> Self:
+        """`order` is from `ranked`, and `confirmation` is of its first trained policy."""
+        if not (trained := [candidate for candidate in order if candidate.trained]):
+            return cls(estimator=rule.estimator, by=rule.by, reasons=("No method is trained.",))
+        winner, *others = trained
+        estimate = winner.assessment.estimates[rule.estimator]
+        reasons = list(estimate.warnings)
+        if confirmation is None:
+            reasons.append("No episodes were kept back to confirm it on.")
+        else:
+            confirmed = confirmation.estimates[rule.estimator]
+            reasons += [f"In confirmation: {w}" for w in confirmed.warnings if w not in reasons]
+            if not confirmed.gain.low > 0:
+                reasons.append(
+                    "It is not shown to beat the logger: on the episodes kept back it gains "
+                    f"{confirmed.gain.low:.4g} to {confirmed.gain.high:.4g}."
+                )
+        return cls(
+            estimator=rule.estimator,
+            by=rule.by,
+            selected=winner.name,
+            reliable=not reasons,
+            reasons=tuple(reasons),
+            estimate=estimate,
+            true_value=winner.assessment.true_value,
+            confirmation=confirmation,
+            rivals=tuple(
+                other.name
+                for other in others
+                if other.assessment.estimates[rule.estimator].high >= estimate.low
+            ),
+            better_baselines=tuple(baseline.name for baseline in order[: order.index(winner)]),
+        )
