@@ -135,7 +135,7 @@ class _Table:
         for left in range(task.horizon, 0, -1):
             if mass.sum() < _NO_MASS:
                 break
-            unseen, total = unseen + mass @ self._unseen, total + mass.sum()
+            unseen, total = unseen + float(mass @ self._unseen), total + mass.sum()
             taken = mass @ self._policy
             use += taken
             expected += taken * (self._moves @ self.values[left - 1])
