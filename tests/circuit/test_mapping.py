@@ -44,11 +44,16 @@ def test_a_higher_price_buys_speed_with_area(open_bench):
     assert fast.delay_ns < 0.75 * small.delay_ns
 
 
-def test_with_no_hurry_the_tree_is_made_of_the_librarys_adder_cells(open_bench):
+def test_the_librarys_adder_cell_serves_where_there_is_no_hurry(open_bench):
     bench = open_bench(Multiplier(bits=8, library="nangate45"))
-    netlist, _ = mapped(bench, 0, dadda(bench.heap.heights))
-    names = [bench.technology.cell(index).name for index in netlist.cells]
-    assert names.count("FA_X1") == 35
+
+    def adder_cells(price):
+        netlist, _ = mapped(bench, price, dadda(bench.heap.heights))
+        return [bench.technology.cell(index).name for index in netlist.cells].count("FA_X1")
+
+    # Of Dadda's 35 full adders, a few have inputs of mixed polarity and are smaller as gates.
+    assert 30 <= adder_cells(0) <= 35
+    assert adder_cells(10) < 5
 
 
 def test_a_late_operand_enters_the_tree_last(open_bench):

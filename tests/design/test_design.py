@@ -12,7 +12,7 @@ from paretolab.study.layout import Job
 
 OUT = "my $(design) 'é'"
 COMMAND = ["design", "multiplier", "--bits=5", "--signed", "--effort=quick", f"--out={OUT}"]
-COMMAND += ["--name=mac", "--arrival=a[4:2]=0.1", "--dont-use=XNOR*", "--max-delay=0.62"]
+COMMAND += ["--name=mac", "--arrival=a[4:2]=0.1", "--dont-use=XNOR*", "--max-delay=0.5"]
 JOB = Job.of_run("mac", "design", 0).at("evaluate")
 
 
@@ -39,7 +39,7 @@ def test_the_folder_holds_a_front_within_the_constraints(_designed_once, out):
     assert len(rows) > 3
     assert areas == sorted(areas)
     assert delays == sorted(delays, reverse=True)
-    assert 0.6 < delays[0] <= 0.62
+    assert 0.48 < delays[0] <= 0.5
     assert [row["file"] for row in rows] == sorted(
         f"netlists/{path.name}" for path in (out / "netlists").iterdir()
     )
