@@ -87,3 +87,12 @@ def settling_warnings(earlier: float, final: float, scale: float) -> list[str]:
         f"fqe has not settled: it went from {earlier:.4g} to {final:.4g} in the last quarter of "
         "its steps. Give it more steps."
     ]
+
+
+def reach_warnings(reached: float, needed: float) -> list[str]:
+    if reached >= needed:
+        return []
+    return [
+        f"fqe has not settled: rewards can travel back about {reached:.0f} steps in it, and need "
+        f"{needed:.0f}. Give it more steps."
+    ]

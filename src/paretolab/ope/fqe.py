@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from paretolab.ope.diagnostics import settling_warnings
+from paretolab.ope.diagnostics import reach_warnings, settling_warnings
 from paretolab.ope.episodes import Floats, Ints
 from paretolab.ope.folds import Folds
 from paretolab.ope.intervals import jackknife_margin
@@ -25,6 +25,8 @@ from paretolab.rl.scaling import Scaling
 
 _EMPHASIS_KEPT, _MAX_EMPHASIS, _LEAST_RATIO = 0.9, 100.0, 0.05
 _LONGEST_STRIDE = 4
+# A slower target is steadier, but a reward matters for about this many times 1 / (1 - discount).
+_LEAST_TAU, _TIME_CONSTANTS = 0.1, 4
 
 
 def fit_q(
@@ -35,6 +37,8 @@ def fit_q(
     network = Perceptrons.drawn(folds.count, sizes, rng).start_at_zero()
     target = network.copy()
     optimiser = Adam(network, settings.learning_rate, last_step=settings.steps)
+    reach = min(task.horizon, _TIME_CONSTANTS / max(1 - task.discount, 1e-9))
+    tau = settings.tau or min(max(_LEAST_TAU, 2 * reach / settings.steps), 1)
     weight = strides.fitted * _emphasis(task)
     pools = [
         folds.pool(k, weight, settings.steps * settings.batch_size) for k in range(folds.count)
@@ -58,16 +62,18 @@ def fit_q(
             require_finite(loss, "the loss of fqe", step)
             network.backward(x, g, fold)
         optimiser.step()
-        target.move_towards(network, settings.tau)
+        target.move_towards(network, tau)
         if step == settings.steps * 3 // 4:
             earlier = start_values()
 
     values = start_values()
+    warnings = reach_warnings(settings.steps * tau, reach)
+    warnings = warnings or settling_warnings(earlier.mean(), values.mean(), strides.scale)
     return FittedValues(
         start=values[folds.of_episode, np.arange(episodes.count)],
         residual=strides.residuals(network, folds),
         margin=jackknife_margin(values.mean(axis=1)),
-        warnings=tuple(settling_warnings(earlier.mean(), values.mean(), strides.scale)),
+        warnings=tuple(warnings),
     )
 
 

@@ -23,7 +23,8 @@ def write(folder: Path, selection: Selection, order: Sequence[Candidate]) -> Non
     draw_estimates(folder / "estimates.png", order, selection)
 
     # Baselines would stretch the true range, and so flatter every estimator.
-    scored = [c.assessment for c in order if c.trained] or [c.assessment for c in order]
+    compared = [candidate for candidate in order if candidate.trained] or order
+    scored = [candidate.assessment for candidate in compared]
     truth = [found.true_value for found in scored if found.true_value is not None]
     if truth:
         scores = (
@@ -32,4 +33,4 @@ def write(folder: Path, selection: Selection, order: Sequence[Candidate]) -> Non
             for name in scored[0].estimates
         )
         write_table(folder / ESTIMATOR_SCORES, ("estimator", "policies", *SCORES), scores)
-        draw_against_truth(folder / "against-truth.png", order, selection)
+        draw_against_truth(folder / "against-truth.png", compared, selection)

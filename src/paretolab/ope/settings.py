@@ -27,9 +27,9 @@ class FitSettings(Settings):
 
 
 class FqeSettings(FitSettings):
-    tau: float = Field(0.3, gt=0, le=1)
+    tau: float | None = Field(None, gt=0, le=1)
     """How far the target network moves in each step. Rewards travel back about `steps * tau`
-    steps, which should exceed the horizon."""
+    decisions. By default 0.1, or more where the horizon needs it."""
     trace_length: int = Field(4, ge=1, le=100)
     """The most decisions for which a target follows the log. 1 gives one-step targets."""
 
