@@ -1,24 +1,9 @@
 import json
-import sys
 from pathlib import Path
 
 import pytest
 
-from paretolab.cli.main import main
-
 DATA = Path(__file__).parents[2] / "data"
-
-
-@pytest.fixture
-def paretolab(monkeypatch, capsys):
-    def call(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["paretolab", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        assert stopped.value.code == status
-        return capsys.readouterr()
-
-    return call
 
 
 def test_inspect_counts_the_public_log(paretolab, public_data):

@@ -1,9 +1,16 @@
 import numpy as np
 import pytest
+import torch
 from scipy.special import logsumexp, softmax
 
-from paretolab.offline.methods import Cloning, Sac
-from paretolab.offline.network_policy import NetworkPolicy
+from paretolab.offline import datasets
+from paretolab.offline.learning.batches import Decisions, Transitions
+from paretolab.offline.learning.loss_figure import smoothed
+from paretolab.offline.learning.torch_updates import TorchUpdates
+from paretolab.offline.learning.updates import CompiledUpdates
+from paretolab.offline.methods import Cloning, Cql, Sac
+from paretolab.offline.network_policy import NetworkPolicy, saved_critics
+from paretolab.rl.perceptrons import Perceptrons
 from paretolab.study.checkpoint import Interrupted
 from paretolab.study.errors import InputError
 
@@ -101,3 +108,82 @@ def test_a_loss_that_is_not_finite_stops_training_at_its_step(bench, tmp_path):
     huge = bench({"kind": "log", "base": str(tmp_path / "log.csv"), "ope_share": 0})
     with pytest.raises(InputError, match="step 1: critic_loss is inf"):
         huge.train(Sac(steps=3, **QUICK))
+
+
+@pytest.fixture
+def bandit(bench, tmp_path):
+    """Action 0 pays 1 and action 1 pays 2. The log takes them 9 to 1, and never action 2."""
+    rows = "".join(f"{e},0,{int(e == 0)},{1 + (e == 0)}\n" for e in range(10))
+    (tmp_path / "bandit.csv").write_text(f"episode,obs_0,action,reward\n{rows}")
+    return bench(
+        {"kind": "log", "base": str(tmp_path / "bandit.csv"), "actions": 3, "ope_share": 0}
+    )
+
+
+def first_probabilities(path, actions):
+    return NetworkPolicy.load(path).probabilities(np.zeros((1, 1)), np.ones((1, actions), bool))[0]
+
+
+def test_cql_reaches_its_fixed_point_and_shuns_what_the_log_lacks(bandit):
+    run = bandit.train(
+        Cql(steps=800, weight_decay=0, temperature=1, critic_gradient_norm=9, **QUICK)
+    )
+    q = saved_critics(weights(run)).predict(np.zeros((1, 1), np.float32))[0]
+    # Where the gradient of the squared error balances that of the penalty.
+    share = np.array([0.9, 0.1])
+    np.testing.assert_allclose(q[:2], [1, 2] - (softmax(q)[:2] - share) / (2 * share), atol=0.05)
+    assert first_probabilities(weights(run), 3)[2] < 0.01
+
+
+def test_a_learned_temperature_meets_its_target_entropy_at_the_steps_with_a_choice(fork):
+    settings = {"discount": 0.8, "tau": 0.2, "temperature_learning_rate": 0.01, **QUICK}
+    run = fork.train(Sac(steps=1500, temperature=1, target_entropy_ratio=0.6, **settings))
+    p = first_probabilities(weights(run), 2)
+    assert -(p @ np.log(p)) / np.log(2) == pytest.approx(0.6, abs=0.05)
+    assert np.log(p[1] / p[0]) == pytest.approx(
+        1 / run.recorder.rows[-1][1]["temperature"], rel=0.1
+    )
+    quick = settings | {"temperature_learning_rate": 0.5}
+    run = fork.train(Sac(steps=200, target_entropy_ratio=1, **quick), "runaway")
+    assert run.recorder.rows[-1][1]["temperature"] == pytest.approx(10, rel=0.05)
+
+
+def test_pretraining_clones_the_expert_and_cloning_returns_on_schedule(bandit):
+    run = bandit.train(Sac(steps=0, pretrain_steps=400, **QUICK))
+    np.testing.assert_allclose(first_probabilities(weights(run), 3), [0.9, 0.1, 0], atol=0.02)
+    mixed = Sac(steps=6, pretrain_steps=1, cloning_every=3, cloning_steps=2, log_every=1, **QUICK)
+    rows = bandit.train(mixed, "mixed").recorder.rows
+    assert "".join("c" if "cloning_loss" in row else "s" for _, row in rows) == "csssccsss"
+
+
+@LEARNERS
+def test_a_checkpoint_is_the_policy_of_a_shorter_run(fork, learner):
+    longer = fork.train(learner(steps=9, checkpoints=[4], hidden=[8]), "longer")
+    shorter = fork.train(learner(steps=4, hidden=[8]), "shorter")
+    kept, final = map(
+        NetworkPolicy.load, (longer.folder / "weights-4.safetensors", weights(shorter))
+    )
+    np.testing.assert_array_equal(kept.actor.flat, final.actor.flat)
+
+
+def test_the_compiled_updates_are_autograds(swimmer):
+    """The torch updates are the ones that a GPU runs."""
+    log, rng = datasets.load("train", {"train": swimmer.dataset("train")}), np.random.default_rng(0)
+    settings = Cql(steps=5, pretrain_steps=5, tau=0.3, learning_rate=1e-3)
+    policy = NetworkPolicy.untrained(log, [16, 16], False, rng)
+    critics = Perceptrons.drawn(2, policy.sizes, rng)
+    plain = TorchUpdates(settings, policy.actor, critics, torch.device("cpu"))
+    compiled = CompiledUpdates(settings, policy.actor, critics)
+    steps, decisions = Transitions.of(log, policy.scaling, 0.9), Decisions.of(log, policy.scaling)
+    for _ in range(5):
+        batch, shown = steps.draw(64, rng), decisions.draw(32, rng)
+        assert compiled.improve(batch, 0.3) == pytest.approx(plain.improve(batch, 0.3), rel=1e-4)
+        assert compiled.clone(shown) == pytest.approx(plain.clone(shown), rel=1e-4)
+    for ours, theirs in zip(compiled.networks(), plain.networks(), strict=True):
+        np.testing.assert_allclose(ours.flat, theirs.flat, atol=1e-5)
+
+
+def test_smoothing_keeps_a_line_and_damps_a_zigzag():
+    line = np.arange(9.0)
+    np.testing.assert_allclose(smoothed(line, 3), line)
+    np.testing.assert_allclose(smoothed((-1.0) ** line, 1), [1, *(-1.0) ** line[:-2] / 3, 1])

@@ -11,7 +11,7 @@ import numpy as np
 
 from paretolab.offline.logs.files import read_log
 from paretolab.offline.logs.joining import read_logs
-from paretolab.offline.logs.log import Log, as_actions
+from paretolab.offline.logs.log import Log, as_actions, check_rewards
 from paretolab.offline.logs.parquet_table import write_parquet
 from paretolab.offline.logs.text_formats import write_buffer, write_sequences
 from paretolab.offline.problems import LogProblem, Role, SwimmerProblem
@@ -131,6 +131,8 @@ def _source(problem: AnyProblem, role: Role, context: Context) -> Episodes:
             f"{log.path}: a state log has no rewards, which SAC and OPE need. Give a log with "
             "rewards as 'base', or set ope_share to 0 and use cloning alone."
         )
+    if role == "base" and problem.ope_share:
+        check_rewards(log)
     if isinstance(problem, LogProblem):
         return _with_action_count(log, problem.actions)
     episodes = relabelling.checked(log)

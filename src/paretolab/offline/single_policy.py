@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from paretolab.offline.logs.joining import read_logs
-from paretolab.offline.logs.log import Log, as_actions
+from paretolab.offline.logs.log import Log, as_actions, check_rewards
 from paretolab.offline.network_policy import NetworkPolicy
 from paretolab.offline.policy import Policy, UniformPolicy
 from paretolab.offline.swimmer import relabelling
@@ -43,6 +43,7 @@ def assess_on_logs(
         raise InputError(
             f"{log.path}: a state log has no rewards, so there is nothing to estimate."
         )
+    check_rewards(log)
     if policy is None and log.episodes.target_prob is None:
         raise InputError(
             f"{log.path}: there is no policy to evaluate. Give --policy with saved weights or "

@@ -12,6 +12,7 @@ from paretolab.study.errors import InputError
 MAX_FEATURES = 10_000
 MAX_ACTIONS = 1_000
 MAX_VALUES = 500_000_000
+MAX_REWARD = 1e100
 MAX_LINE_CHARACTERS = 100_000_000
 
 Where = Callable[[int], str]
@@ -61,6 +62,16 @@ def as_actions(values: Floats, where: Where, count: int = MAX_ACTIONS) -> Ints:
         ),
     )
     return values.astype(np.int64)
+
+
+def check_rewards(log: Log) -> None:
+    """For a log to estimate values from, whose weighted sums must not overflow."""
+    reward = log.episodes.reward
+    refuse(
+        abs(reward) > MAX_REWARD,
+        log.where,
+        lambda row: f"the reward is {reward[row]:g}, and OPE takes up to {MAX_REWARD:g} in size.",
+    )
 
 
 def quoted(text: str) -> str:
