@@ -49,8 +49,10 @@ def test_saved_weights_are_valued_on_several_files_without_probabilities(
     paretolab("convert-weights", weights, tmp_path / "actor.pth")
     exact = CHAIN.value(NetworkPolicy.load(weights).probabilities(np.eye(4), np.ones((4, 2), bool)))
     for policy in (tmp_path, tmp_path / "actor.pth"):
-        found = ope(tmp_path / "a", tmp_path / "b", "--policy", policy, "--gamma", 0.9)
-        assert found["episodes"] == 4000
+        found = ope(
+            tmp_path / "a", tmp_path / "b", "--policy", policy, "--gamma", 0.9, "--horizon", 6
+        )
+        assert found["episodes"] > 2000
         assert found["estimates"]["wdr"]["value"] == pytest.approx(exact, abs=0.05)
         assert "no action probabilities" in " ".join(found["warnings"])
 

@@ -28,7 +28,7 @@ _ROUNDS, _STEPS_PER_ROUND, _PATIENCE, _CHECKED_ROWS = 40, 100, 5, 20_000
 def estimate_probabilities(episodes: Episodes, seed: int, states: str = "auto") -> Floats:
     """The probability of each logged action: its frequency in a discrete state, and otherwise
     that of a classifier which did not see its group."""
-    if not episodes.decisions.any():
+    if episodes.steps == 1 or not episodes.decisions.any():
         return np.ones(episodes.steps)
     if episodes.group_count < 2:
         episodes = _in_stretches(episodes)
