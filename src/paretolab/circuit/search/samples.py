@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from paretolab.circuit.search.archive import Archive
+    from paretolab.circuit.search.spaces import Space
     from paretolab.circuit.tree import Tree
     from paretolab.study.context import Context
     from paretolab.study.method import Method
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 SCORES_FILE = "surrogate.json"
 """In a run's folder: how well its surrogate ranks the held-out samples."""
 _FILE = "samples.json"
-_STEPS_PER_COLUMN = 2
+_STEPS_PER_COLUMN = 4
 _WALKS_PER_SAMPLE = 10
 
 
@@ -56,18 +57,14 @@ class Samples:
 
     def build(self, archive: Archive, context: Context) -> None:
         """Each sample ends a random walk of its own, so that no two are neighbours by design."""
-        from paretolab.circuit.search.players import Player
         from paretolab.circuit.search.spaces import open_space
 
         space = open_space(archive, self.start, self.actions, self.stage_limit or None)
-        rng, player = context.rng("samples", self.seed), Player()
+        rng = context.rng("samples", self.seed)
         found: dict[bytes, Tree] = {}
         for _ in range(_WALKS_PER_SAMPLE * self.count):
-            node = space.start
-            for _ in range(rng.integers(_STEPS_PER_COLUMN * space.columns + 1)):
-                if node.allowed.any():
-                    (node,) = space.outcomes(node, *player.act([(0, node)], 0, rng))
-            found[node.tree.key] = node.tree
+            tree = _walk(space, rng)
+            found[tree.key] = tree
             if len(found) == self.count:
                 break
         else:
@@ -78,6 +75,21 @@ class Samples:
             for tree, points in zip(found.values(), archive.evaluate(requests), strict=True)
         ]
         write_record(context.folder / _FILE, {"targets_ns": archive.targets_ns, "trees": records})
+
+
+def _walk(space: Space, rng: np.random.Generator) -> Tree:
+    """A walk has its own random liking for each kind of edit.
+
+    Uniform walks all end near one number of half adders, which is far from where a search goes.
+    """
+    from paretolab.circuit.kernels.counts import EDITS
+
+    node, liking = space.start, rng.exponential(size=EDITS)
+    for _ in range(rng.integers(_STEPS_PER_COLUMN * space.columns + 1)):
+        if len(actions := node.allowed.nonzero()[0]):
+            odds = liking[actions % EDITS]
+            (node,) = space.outcomes(node, int(rng.choice(actions, p=odds / odds.sum())))
+    return node.tree
 
 
 def read_samples(folder: Path, columns: int) -> list[tuple[Tree, np.ndarray]]:
