@@ -33,3 +33,7 @@ studies:
     seeds: [0]
     methods:
       - {name: dqn, algorithm: dqn, steps: 12, episode_steps: 3, batch_size: 4, width: 4}
+      - {name: multitask, steps: 9, episode_steps: 3, batch_size: 4, width: 4, tasks: 2, bonus: rnd,
+         scheduler: meta, schedule_from: 1, schedule_every: 1, test_every: 2}
+      - {name: pretrained, algorithm: dqn, steps: 6, episode_steps: 3, batch_size: 4, width: 4,
+         surrogate: {kind: pretrained, samples: 20, updates: 5, batch_size: 8, width: 4}}

@@ -5,7 +5,7 @@ studies:
   - name: circuit-agents-mul16
     domain: circuit
     problem: {kind: multiplier, bits: 16, library: nangate45}
-    test: {designs: 2, effort: light}
+    test: {designs: 2, effort: light, sign_off: false}
     seeds: [0, 1, 2]
     methods: &methods
       - tdm
@@ -24,6 +24,6 @@ studies:
   - name: circuit-agents-sum8x16
     domain: circuit
     problem: {kind: adder, operands: 8, bits: 16, library: nangate45}
-    test: {designs: 2, effort: light}
+    test: {designs: 2, effort: light, sign_off: false}
     seeds: [0, 1, 2]
     methods: *methods

@@ -318,6 +318,11 @@ class MultiTask(QLearning):
             raise ValueError("the conditioned form needs head: two-objective")
         moving = self.scheduler != "fixed"
         self._only_if(moving, "a scheduler that moves", "schedule_from", "schedule_every")
+        if moving and 0 < self.steps <= self.schedule_from * self.episode_steps:
+            raise ValueError(
+                "the search ends before episode schedule_from, so no task would ever move. "
+                "Lower schedule_from, or raise steps"
+            )
         learning = self.scheduler in ("meta", "meta-factored")
         self._only_if(learning, "a scheduler that learns", "meta_learning_rate")
         return self

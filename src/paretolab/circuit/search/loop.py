@@ -67,11 +67,14 @@ class Search:
             if self.step % s.episode_steps == 0 or self._finished():
                 self._end_episode(-(-self.step // s.episode_steps))
             self.context.checkpoint.offer(self._state)
-        if s.evaluations and not self.archive.spent:
+        if s.evaluations and self.steps and not self.archive.spent:
             recorder.note(
                 f"The search used its {self.steps} steps after {len(self.archive)} of its "
                 f"{s.evaluations} evaluations. Raise steps to spend them all."
             )
+        episodes = (self.step - 1) // s.episode_steps
+        if self.scheduler.first and episodes < self.scheduler.first:
+            recorder.note("The search ended before any task was moved. Lower schedule_from.")
         self._measure_best_of_tasks(STORED_TREES // (len(self.tasks) + 1))
         self.player.save(self.context.folder)
         if self.imagination:

@@ -26,10 +26,10 @@ class Scheduler:
     """Acts after episode `first`, and again `every` so many. This one keeps the tasks fixed."""
 
     def __init__(self, first: int | None = None, every: int = 1) -> None:
-        self._first, self._every = first, every
+        self.first, self._every = first, every
 
     def due(self, episodes: int) -> bool:
-        first = self._first
+        first = self.first
         return first is not None and episodes >= first and (episodes - first) % self._every == 0
 
     def adjust(

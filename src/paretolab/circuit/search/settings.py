@@ -37,6 +37,9 @@ class TaskSettings(Settings):
     def _ordered(self) -> Self:
         if self.band_ns and self.band_ns[0] > self.band_ns[1]:
             raise ValueError("band_ns must give the lower delay first")
+        band_ns, target_ns = self.band_ns, self.target_ns
+        if band_ns and target_ns and not band_ns[0] <= target_ns <= band_ns[1]:
+            raise ValueError("target_ns is outside band_ns")
         return self
 
 
