@@ -2,10 +2,10 @@
 # docs/workflow.md describes the keys.
 studies:
   # Steer a swimmer to its target. SAC sees only random strokes; cloning sees the steering rule's.
-  - name: swimmer
+  - name: swimmer-demo
     domain: offline
-    problem: {kind: swimmer, base_episodes: 200, train_copies: 2, expert_episodes: 100}
-    off_policy: {true_rollouts: 1000, fqe: {steps: 1500}, model: {steps: 1500, rollouts: 300}}
+    problem: {kind: swimmer, ope_share: 0.5, train_copies: 2, ope_copies: 2, expert_episodes: 100}
+    off_policy: {true_rollouts: 1000, fqe: {steps: 1500}, model: {batch_size: 128, rollouts: 300}}
     seeds: [0, 1]
     methods:
       - name: sac
@@ -18,6 +18,7 @@ studies:
         discount: 0.95
         tau: 0.05
         temperature: 0.3
+        checkpoints: [500]
       - {name: cloning, algorithm: cloning, steps: 1500, hidden: [64, 64], learning_rate: 5e-3, anneal: true}
       - steering
       - uniform
