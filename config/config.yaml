@@ -28,6 +28,7 @@ studies:
     problem: {kind: multiplier, bits: 8}
     seeds: [0, 1]
     methods:
-      - {name: dqn, algorithm: dqn, steps: 1500, learning_rate: 1e-3}
+      - {name: dqn, evaluations: 800, learning_rate: 3e-3, batch_size: 32, update_every: 2, epsilon_steps: 200}
+      - {name: random, evaluations: 800}
       - wallace
       - dadda
