@@ -19,6 +19,7 @@ from paretolab.ope.settings import EstimationSettings
 from paretolab.ope.task import Task
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.study.errors import InputError
+from paretolab.study.files import user_path
 from paretolab.study.layout import SELECTED_POLICY
 
 _RULES: dict[str, Policy] = {"uniform": UniformPolicy(), "steering": SteeringPolicy()}
@@ -83,7 +84,7 @@ def as_text(found: Assessment) -> str:
 
 
 def _saved(name: str) -> NetworkPolicy:
-    path = Path(name).expanduser()
+    path = user_path(name)
     inside = (path / WEIGHTS_FILE, path / SELECTED_POLICY, path / "selection" / SELECTED_POLICY)
     if file := next((p for p in (path, *inside) if p.is_file()), None):
         return NetworkPolicy.load(file)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from pathlib import Path
 
 from paretolab.study.layout import FAILURES, Job
 from paretolab.study.records import Failure
 
 
 def failures_since(start: datetime) -> list[Failure]:
-    found = (Failure.find(path) for path in sorted(FAILURES.rglob("[!.]*.json")))
+    found = map(Failure.find, sorted(filter(Path.is_file, FAILURES.rglob("[!.]*.json"))))
     return [failure for failure in found if failure and failure.time >= start]
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import paretolab
 from paretolab.study.errors import InputError, suggestion
+from paretolab.study.files import user_path
 
 _PACKAGE = Path(paretolab.__file__).parent
 # A wheel carries both folders inside the package. A checkout has them beside src/.
@@ -16,7 +17,7 @@ DEMO = CONFIGS / "config.yaml"
 
 def find_config(name: str) -> Path:
     """A path, or a packaged config's name such as `smoke` or `benchmarks/mul16`."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.is_file():
         return path
     packaged = {str(p.relative_to(CONFIGS).with_suffix("")): p for p in CONFIGS.rglob("*.yaml")}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -41,8 +42,9 @@ def run_workflow(
         directory.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{directory}: cannot make this folder: {error.strerror}.") from None
+    by_hand = shlex.join(["paretolab", "run", str(config), "-d", str(directory), "--"])
     with chdir(directory):
-        if warning := review_results(make_plan(data, config))[1]:
+        if warning := review_results(make_plan(data, config), by_hand)[1]:
             say(warning)
 
     started = datetime.now(UTC)
@@ -68,18 +70,18 @@ def run_workflow(
             failures = failures_since(started)
             if failures and all(failure.cause == "input" for failure in failures):
                 raise InputError(describe(failures))
-            raise WorkflowFailed(describe(failures) or _own_error(output, directory))
+            raise WorkflowFailed(describe(failures) or _own_error(output, directory, by_hand))
         for warning in tracking_warnings(started):
             say(warning)
     return directory / INDEX
 
 
-def _own_error(output: list[str], directory: Path) -> str:
+def _own_error(output: list[str], directory: Path, by_hand: str) -> str:
     """Why Snakemake failed, when no job did."""
     if "LockException:\n" in output:
         return (
             f"{directory}: another workflow is running here, or one was killed. If none is "
-            "running, add `-- --unlock` to this command once, then run it again without."
+            f"running, remove its lock and try again: {by_hand} --unlock"
         )
     after_header = "".join(output[-30:]).rpartition("Building DAG of jobs...\n")[2]
     return f"{after_header}Snakemake failed."

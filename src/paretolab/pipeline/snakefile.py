@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paretolab.pipeline.failures import describe, failures_since
+from paretolab.pipeline.guards import check_folder, check_inputs_survive
 from paretolab.pipeline.packaged import DEMO
 from paretolab.pipeline.plan import Plan, Task, make_plan
 from paretolab.pipeline.provenance import source_hash
@@ -104,8 +105,13 @@ class Pipeline:
             print(text, file=sys.stderr)
 
 
-def review_results(plan: Plan) -> tuple[set[str], str]:
-    """The jobs whose results no longer stand, and a warning if kept runs came from other code."""
+def review_results(plan: Plan, command: str = "snakemake ...") -> tuple[set[str], str]:
+    """The jobs whose results no longer stand, and a warning if kept runs came from other code.
+
+    Raises `InputError` if the plan would destroy a user's file. `command` takes Snakemake's flags.
+    """
+    check_folder()
+    check_inputs_survive(plan.tasks)
     stale = set()
     other_source = 0
     for key, task in plan.tasks.items():
@@ -117,7 +123,7 @@ def review_results(plan: Plan) -> tuple[set[str], str]:
                 other_source += manifest.provenance.source_sha256 != source_hash()
     warning = (
         f"{other_source} finished run(s) came from other source code, and are kept. "
-        "Snakemake's `--forcerun train` trains every run again."
+        f"To train every run again: {command} --forcerun train"
     )
     return stale, warning if other_source else ""
 

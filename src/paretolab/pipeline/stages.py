@@ -18,13 +18,11 @@ from paretolab.study.domain import Run
 from paretolab.study.errors import InputError
 from paretolab.study.files import file_hash
 from paretolab.study.journal import Journal
-from paretolab.study.layout import RUN_STAGES, Job
+from paretolab.study.layout import RUN_STAGES, STAGES_WITH_OWN_FOLDER, Job
 from paretolab.study.recorder import Recorder
 from paretolab.study.records import Manifest, Start
 from paretolab.study.sources import locate
 from paretolab.study.tables import write_table
-
-_STAGES_WITH_OWN_FOLDER = ("dataset", *RUN_STAGES, "select", "pareto")
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class _Work:
 
 def run_stage(plan: Plan, job: Job, start: Start, journal: Journal | None) -> None:
     job.manifest.unlink(missing_ok=True)
-    if job.stage in _STAGES_WITH_OWN_FOLDER and job.folder.exists():
+    if job.stage in STAGES_WITH_OWN_FOLDER and job.folder.exists():
         shutil.rmtree(job.folder)
     job.folder.mkdir(parents=True, exist_ok=True)
     context = _context(plan, job, start, journal)
@@ -71,7 +69,7 @@ def run_stage(plan: Plan, job: Job, start: Start, journal: Journal | None) -> No
         write_table(_unused(job, layout.CURVES), ("step", "metric", "value"), rows)
 
     names = work.files
-    if job.stage in _STAGES_WITH_OWN_FOLDER:
+    if job.stage in STAGES_WITH_OWN_FOLDER:
         names = [p.relative_to(job.folder).as_posix() for p in job.folder.rglob("*") if p.is_file()]
     Manifest(
         **dict(start),
@@ -197,7 +195,7 @@ def _report(work: _Work) -> None:
         name: {"algorithm": spec.algorithm, **result_settings(study.load_method(name))}
         for name, spec in study.methods.items()
     }
-    jobs = [job for stage in _STAGES_WITH_OWN_FOLDER for job in work.planned(stage)]
+    jobs = [job for stage in STAGES_WITH_OWN_FOLDER for job in work.planned(stage)]
     work.details.update(write_study_page(work.job.study, study.load_domain(), methods, jobs))
     work.files.append(layout.REPORT)
 

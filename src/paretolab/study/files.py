@@ -10,6 +10,11 @@ from pathlib import Path
 from typing import Any
 
 
+def user_path(text: str | Path) -> Path:
+    """With `~` expanded. A name such as `~cells.lib`, which is nobody's home, stays as it is."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's raises for such a name
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name beside `path`, and rename it to `path` if the block succeeds."""

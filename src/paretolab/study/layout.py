@@ -29,6 +29,8 @@ RANKING = "candidates.csv"
 ESTIMATOR_SCORES = "estimators.csv"
 
 RUN_STAGES = ("train", "evaluate", "ope")
+STAGES_WITH_OWN_FOLDER = ("dataset", *RUN_STAGES, "select", "pareto")
+"""Their jobs empty the folder as they start."""
 
 _MANIFESTS = {
     "dataset": "results/{study}/dataset/{item}/dataset.json",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paretolab.study.errors import InputError
-from paretolab.study.files import file_hash
+from paretolab.study.files import file_hash, user_path
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def locate(source: str) -> Path:
     """The file that `source` names. A relative path starts at the working directory."""
     if source in PUBLIC_FILES:
         return _fetch(source, PUBLIC_FILES[source])
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.is_dir():
         raise InputError(f"{source}: this is a folder. Give the path of a file.")
     if not path.is_file():
