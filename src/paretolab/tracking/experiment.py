@@ -33,6 +33,7 @@ _PLACE = "paretolab.folder"
 _SIGNATURE = "paretolab.synced_files"
 _POINTS = "paretolab.synced_points"
 _RESULTS = "paretolab.synced_results"
+_SETTINGS = "settings."
 
 _BATCH = 900
 _MAX_TEXT = 5000
@@ -145,6 +146,10 @@ def _update(client: MlflowClient, stored: Run, run: RunFiles, mark: str) -> None
         client.delete_tag(run_id, "error")
     latest = {"host": run.start.provenance.host, "attempts": run.attempts}
     latest |= {key: text for key, text in optional.items() if text}
+    latest |= {_key(_SETTINGS + key): value for key, value in run.other_settings.items()}
+    for key in tags.keys() - latest.keys():
+        if key.startswith(_SETTINGS):
+            client.delete_tag(run_id, key)
     client.log_batch(run_id, tags=_tags(latest | {_RESULTS: results, _SIGNATURE: mark}))
 
 

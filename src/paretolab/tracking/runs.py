@@ -44,6 +44,8 @@ class RunFiles:
     artifacts: dict[Path, str] = field(default_factory=dict)
     """Each file's folder among the run's artifacts."""
     notes: list[str] = field(default_factory=list)
+    other_settings: dict[str, str] = field(default_factory=dict)
+    """Those of its datasets and later stages that are not params. They can change within a run."""
 
     def params(self) -> dict[str, str]:
         settings = self.start.settings
@@ -124,6 +126,7 @@ def _add_results(run: RunFiles, trained: Manifest, pareto: ParetoResult | None) 
         if manifest is None or manifest.input_jobs[job.key].id != trained.id:
             continue
         run.inputs += _inputs(manifest)
+        _add_settings(run, manifest, stage)
         _add_figures_and_notes(run, later, manifest, stage)
         _add_scores(run, (_scores if stage == "evaluate" else _estimates)(later.folder), manifest)
         tested = pareto and pareto.manifest.input_jobs.get(later.key)
@@ -137,6 +140,14 @@ def _add_results(run: RunFiles, trained: Manifest, pareto: ParetoResult | None) 
         dataset = Job.from_key(key)
         if (manifest := Manifest.find(dataset.manifest)) and manifest.id == used.id:
             _add_figures_and_notes(run, dataset, manifest, f"dataset/{dataset.item}")
+            _add_settings(run, manifest, f"dataset.{dataset.item}")
+
+
+def _add_settings(run: RunFiles, manifest: Manifest, prefix: str) -> None:
+    params = run.params()
+    for key, value in flattened(manifest.settings).items():
+        if params.get(f"study.{key}") != value:
+            run.other_settings[f"{prefix}.{key}"] = value
 
 
 def _add_figures_and_notes(run: RunFiles, job: Job, manifest: Manifest, folder: str) -> None:
