@@ -66,7 +66,8 @@ def test_other_tools_agree_on_a_refined_netlist(open_bench, program, request, tm
         verilog = netlist_verilog(bench.problem, bench.technology, design.netlist)
         Checker(bench.problem, bench.mapping_files).check(verilog)
         signed_off = sign_off(verilog, bench.problem, bench.technology, bench.timing_files)
-        assert design.timing.delay_ns == pytest.approx(signed_off, rel=0.02)
+        assert design.timing.delay_ns == pytest.approx(signed_off.delay_ns, rel=0.02)
+        assert signed_off.meets_slew_limits
         assert design.timing.within_limits
 
     (tmp_path / "design.v").write_text(verilog)

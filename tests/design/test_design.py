@@ -49,7 +49,10 @@ def test_the_folder_holds_a_front_within_the_constraints(_designed_once, out):
     )
     assert (out / "front.png").read_bytes().startswith(b"\x89PNG")
     assert "round 1 of 4" in _designed_once[1]
-    assert Project(out).mlflow_runs("mac")["design/seed-0"].info.status == "FINISHED"
+    run = Project(out).mlflow_runs("mac")["design/seed-0"]
+    assert run.info.status == "FINISHED"
+    assert run.data.tags["settings.evaluate.test.max_delay_ns"] == "0.5"
+    assert run.data.tags["settings.dataset.library.library"] == '["generic45"]'
 
 
 def test_every_netlist_and_its_rtl_pass_the_delivered_testbench(out, program):
@@ -68,6 +71,13 @@ def test_a_second_call_only_puts_back_what_is_missing(out):
     assert "evaluate" not in printed
     assert (out / "netlists/mac_00.v").read_text() == before
     assert (out / "netlists/notes.v").read_text() == "mine"
+
+
+def test_a_misspelt_cell_leaves_the_earlier_design_finished(out):
+    before = Project(out).manifests()
+    error = Project(out.parent).paretolab(*COMMAND, "--dont-use=NADN*", status=2).stderr
+    assert "'NADN*' matches no cell" in error
+    assert Project(out).manifests() == before
 
 
 @pytest.mark.parametrize("name", ["constraints.sdc", "rtl/mac_01.v", "netlists/mac_99.v"])

@@ -16,12 +16,14 @@ from paretolab.circuit.library.selection import trimmed, unmatched
 from paretolab.circuit.library.syntax import liberty_text, read_liberty
 from paretolab.circuit.netlist import input_starts
 from paretolab.circuit.problem import Problem
+from paretolab.circuit.rtl import FINAL_ADDER
 from paretolab.circuit.stored import read_record, write_record
 from paretolab.circuit.technology import Technology
 from paretolab.study.errors import InputError
 from paretolab.study.files import file_hash, value_hash, write_text
 
 _INDEX = "library.json"
+_MODULES = ("fa", "ha", FINAL_ADDER, "proof", "testbench")
 
 
 def write_library(problem: Problem, sources: Sequence[Path], folder: Path) -> None:
@@ -60,6 +62,12 @@ class Bench:
             tuple(folder / f"{use}-{i}.lib" for i in range(index["files"]))
             for use in ("timing", "mapping")
         )
+        modules = {problem.name, *(f"{problem.name}_{part}" for part in _MODULES)}
+        if taken := sorted(modules.intersection(index["cells"])):
+            raise InputError(
+                f"the module '{taken[0]}' would have the name of a cell of {index['name']}. "
+                "Give the design another name."
+            )
         return cls(problem, Technology(read_library(timing), problem.constraints), timing, mapping)
 
     @cached_property

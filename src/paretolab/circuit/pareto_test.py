@@ -69,12 +69,7 @@ def run_test(
             for start, netlist in refine(bench, starts, settings, context)
         ]
     candidates = [_timed(bench, candidate, settings.power) for candidate in candidates]
-    front = _front([c for c in candidates if c.within_limits], settings)
-    if not front:
-        raise InputError(
-            "no netlist meets the load, slew and fanout limits of the library. "
-            "Lower the output load, choose a stronger driver, or allow more cells."
-        )
+    front = _front(candidates, settings)
     log.info("Progress: checking %d netlists", len(front))
     front, timer = _verified(bench, front, settings, context)
     if settings.max_delay_ns and front[-1].delay_ns > settings.max_delay_ns:
@@ -82,7 +77,7 @@ def run_test(
             f"No netlist meets the delay limit of {settings.max_delay_ns:g} ns. "
             f"The fastest takes {front[-1].delay_ns:.4g} ns."
         )
-    points = _deliver(bench, front, timer, context)
+    points = _deliver(bench, front, timer, settings, context)
     if not settings.power:
         seen = np.concatenate([measured for _, _, measured in searched])
         points += [
@@ -147,7 +142,12 @@ def _timed(bench: Bench, candidate: _Candidate, with_power: bool) -> _Candidate:
 
 def _front(candidates: list[_Candidate], settings: ParetoSettings) -> list[_Candidate]:
     """The distinct non-dominated candidates that are fast enough, smallest first."""
-    if candidates and settings.max_delay_ns:
+    if not (candidates := [c for c in candidates if c.within_limits]):
+        raise InputError(
+            "no netlist meets the load, slew and fanout limits of the library. "
+            "Lower the output load, choose a stronger driver, or allow more cells."
+        )
+    if settings.max_delay_ns:
         limit_ns = max(settings.max_delay_ns, min(c.delay_ns for c in candidates))
         candidates = [c for c in candidates if c.delay_ns <= limit_ns]
     distinct = {(c.area, c.delay_ns, c.power_mw * settings.power): c for c in candidates[::-1]}
@@ -172,8 +172,10 @@ def _verified(
         checker.check(verilog)
         candidate = _timed(bench, candidate, with_power=True)
         if opensta:
-            delay_ns = sign_off(verilog, bench.problem, bench.technology, bench.mapping_files)
-            return replace(candidate, delay_ns=delay_ns)
+            found = sign_off(verilog, bench.problem, bench.technology, bench.mapping_files)
+            return replace(
+                candidate, delay_ns=found.delay_ns, within_limits=found.meets_slew_limits
+            )
         return candidate
 
     starts = {id(c.start): c.start for c in front}.values()
@@ -183,11 +185,14 @@ def _verified(
     if context.checkpoint.stop_requested:
         raise Interrupted
     timer = f"OpenSTA {opensta}" if opensta else "paretolab's own timer"
+    context.recorder.note(bench.technology.describe())
     context.recorder.note(f"Delays on the test front come from {timer}.")
     return _front(checked, settings), timer
 
 
-def _deliver(bench: Bench, front: list[_Candidate], timer: str, context: Context) -> list[Point]:
+def _deliver(
+    bench: Bench, front: list[_Candidate], timer: str, settings: ParetoSettings, context: Context
+) -> list[Point]:
     problem, folder = bench.problem, context.folder
     points, series, words = [], defaultdict(list), set()
     for i, candidate in enumerate(front):
@@ -200,7 +205,9 @@ def _deliver(bench: Bench, front: list[_Candidate], timer: str, context: Context
         words.update(re.findall(r"^\s*(\w+)", verilog, re.MULTILINE))
     library = bench.technology.library
     write_text(folder / "cells.v", cell_models(c for c in library.cells if c.name in words))
-    write_text(folder / "constraints.sdc", sdc_text(problem, bench.technology))
+    write_text(
+        folder / "constraints.sdc", sdc_text(problem, bench.technology, settings.max_delay_ns)
+    )
     write_text(folder / "testbench.v", testbench_verilog(problem))
     own_delays = {point.file: c.own_delay_ns for point, c in zip(points, front, strict=True)}
     tools = {"timer": timer, "checker": f"Yosys {yosys_version()}"}

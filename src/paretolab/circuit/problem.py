@@ -5,24 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
+from paretolab.circuit.keywords import KEYWORDS
 from paretolab.study.settings import Settings
 
 Encoding = Literal["and", "booth", "radix4"]
 
 GENERIC_LIBRARY = "generic45"
-
-_KEYWORDS = """always and assign automatic begin bit buf bufif0 bufif1 byte case casex casez cell
-    class cmos config const deassign default defparam design disable do edge else end endcase
-    endconfig endfunction endgenerate endmodule endprimitive endspecify endtable endtask enum event
-    final for force forever fork function generate genvar highz0 highz1 if ifnone import incdir
-    include initial inout input instance int integer interface join large liblist library
-    localparam logic macromodule medium module nand negedge new nmos nor noshowcancelled not
-    notif0 notif1 null or output package parameter pmos posedge primitive program pull0 pull1
-    pulldown pullup rcmos real realtime reg release repeat return rnmos rpmos rtran rtranif0
-    rtranif1 scalared showcancelled signed small specify specparam static string strong0 strong1
-    struct supply0 supply1 table task this time tran tranif0 tranif1 tri tri0 tri1 triand trior
-    trireg type union unsigned use uwire var vectored void wait wand weak0 weak1 while wire wor
-    xnor xor"""
 
 
 class Constraints(Settings):
@@ -60,7 +48,7 @@ class _Problem(Settings):
                 f"{name!r} cannot name a Verilog module. Use up to 100 letters, digits and "
                 "underscores, starting with a letter."
             )
-        if name in _KEYWORDS.split():
+        if name in KEYWORDS:
             raise ValueError(f"{name!r} is a Verilog keyword. Choose another name.")
         return name
 

@@ -51,6 +51,14 @@ class Technology:
         self.cells["capacitance"][-1, 0] = _exact(self.load_ff)
         self.arcs = self._fill_cells()
 
+    def describe(self) -> str:
+        """The constraints in force, whose defaults depend on which cells are usable."""
+        wires = f"the wire-load model {self.wire_load.name}" if self.wire_load else "no wire load"
+        driver = self.library.cells[self.driver].name
+        return (
+            f"Timed with {driver} on each input, {self.load_ff:g} fF on each output, and {wires}."
+        )
+
     def cell(self, index: int) -> Cell:
         return self.library.cells[int(self.library_cell[index])]
 

@@ -11,6 +11,7 @@ from typer import Option
 
 from paretolab.cli.workflow import Cores, stopping_politely
 from paretolab.study.errors import InputError
+from paretolab.study.files import user_path
 
 app = typer.Typer(help="Design a front of checked netlists.", no_args_is_help=True)
 
@@ -48,7 +49,8 @@ Arrival = Annotated[
     Option(metavar="INPUT=NS", help="Such as a=0.2 or 'x[15:8]=0.3'. Can be repeated."),
 ]
 MaxDelay = Annotated[
-    float | None, Option(metavar="NS", help="Deliver only netlists that are this fast.")
+    float | None,
+    Option(metavar="NS", help="Deliver only netlists this fast, or the fastest if none is."),
 ]
 HowHard = Annotated[Effort, Option(case_sensitive=False, help="How long to refine.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="K", help="Gives another front.")]
@@ -105,7 +107,7 @@ def adder(
 def _design(options: dict[str, Any], **own: Any) -> None:
     from paretolab.design.run import design
 
-    out, limit_ns = Path(options["out"]).expanduser(), options["max_delay"]
+    out, limit_ns = user_path(options["out"]), options["max_delay"]
     if limit_ns is not None and not 0 < limit_ns < math.inf:
         raise InputError(f"--max-delay: give a time in ns above 0, not {limit_ns:g}.")
     problem = _problem(options, own)

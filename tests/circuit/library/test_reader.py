@@ -102,6 +102,8 @@ def test_wire_load_interpolates_and_then_follows_its_slope(read):
         ("area : 7;", 'area : 7; ff (IQ, IQN) { next_state : "A"; }'),
         ('"A^B";', '"A^B"; three_state : "A";'),
         ("(EXTRA)", "(CLKXOR)"),
+        ("area : 7;", ""),
+        ('"A^B";', '"A^n"; } pin (n) { direction : internal;'),
         ("(EXTRA)", '("X[1]")'),
         ("area : 7;", "area : 7; pin (IO) { direction : inout; }"),
     ],
@@ -122,6 +124,7 @@ def test_globs_and_missing_delay_tables_leave_cells_out(read):
     ("old", "new", "message"),
     [
         ('"1000ps"', '"1 tick"', ", line 1: time_unit is '1 tick', which is not a unit."),
+        ("(planes)", '("a\nexit")', ", line 1: a library's name must be one plain line."),
         ("area : 2", "area : two", ", line 24: 'area' of this cell group is not numeric."),
         ("area : 2", "area : nan", ", line 24: 'area' of this cell group is not numeric."),
         ('"!A"', '"!B"', ", line 12: the function of pin Y cannot be read: 'B' is not an input"),

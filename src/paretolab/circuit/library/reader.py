@@ -67,7 +67,8 @@ def library_of(files: Mapping[str, Group]) -> Library:
     if lacking := [name for name, found in needed.items() if not found]:
         raise InputError(
             f"{', '.join(files)}: the library has no usable {' and no '.join(lacking)}. A cell "
-            "needs a logic function and NLDM delay tables, and must not be marked dont_use."
+            "needs an area, a logic function and NLDM delay tables, and must not be marked "
+            "dont_use."
         )
     return library
 
@@ -129,7 +130,7 @@ class _File:
         return models
 
     def cell(self, group: Group) -> Cell | None:
-        """None if some input has no delay table to an output that depends on it."""
+        """None without an area, or if an input has no delay table to an output that it moves."""
         inputs = tuple(self._input(name, pin) for name, pin in pins(group, "input"))
         names = [pin.name for pin in inputs]
         outputs = tuple(self._output(name, pin, names) for name, pin in pins(group, "output"))
@@ -138,9 +139,11 @@ class _File:
             for pin in range(len(inputs)):
                 if _senses(output.function, pin) and not {(pin, RISE), (pin, FALL)} <= timed:
                     return None
+        if (area := self.number(group, "area", 0)) <= 0 and inputs:
+            return None
         states = [self.number(state, "value", 0) for state in group.children("leakage_power")]
         leakage = self.number(group, "cell_leakage_power", float(np.mean(states or [0])))
-        return Cell(group.name, self.number(group, "area", 0), leakage * self.mw, inputs, outputs)
+        return Cell(group.name, area, leakage * self.mw, inputs, outputs)
 
     def _input(self, name: str, pin: Group) -> Input:
         both = self.number(

@@ -52,6 +52,10 @@ def pins(cell: Group, direction: str) -> list[tuple[str, Group]]:
     ]
 
 
+def _refers_to(output: Group, others: list[tuple[str, Group]]) -> bool:
+    return not {name for name, _ in others}.isdisjoint(re.findall(r"\w+", output.get("function")))
+
+
 def _usable(cell: Group) -> bool:
     inputs, outputs = pins(cell, "input"), pins(cell, "output")
     names = [cell.name, *(name for name, _ in inputs + outputs)]
@@ -60,6 +64,7 @@ def _usable(cell: Group) -> bool:
         and 1 <= len(outputs) <= 2
         and not pins(cell, "inout")
         and all(pin.get("function") and not pin.get("three_state") for _, pin in outputs)
+        and not any(_refers_to(pin, pins(cell, "internal") + outputs) for _, pin in outputs)
         and not any(cell.flag(flag) for flag in _SPECIAL_FLAGS)
         and not cell.get("clock_gating_integrated_cell")
         and not any(group.kind in _SPECIAL_GROUPS for group in cell.groups)

@@ -100,6 +100,8 @@ def parse_liberty(text: str, source: str) -> Group:
             line += text.count("\n", counted, found.start("name"))
             counted = found.start("name")
             group = Group(found["name"], found["arguments"].replace('"', "").strip(), line)
+            if len(stack) == 1 and not group.name.isprintable():
+                raise InputError(f"{source}, line {line}: a library's name must be one plain line.")
             stack[-1].groups.append(group)
             stack.append(group)
             if len(stack) > MAX_DEPTH:
