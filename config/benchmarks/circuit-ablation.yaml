@@ -13,3 +13,8 @@ studies:
   - {<<: *ablation, name: ablation-final-adder, test: {<<: *test, without: [final_adder]}}
   - {<<: *ablation, name: ablation-sizing, test: {<<: *test, without: [sizing]}}
   - {<<: *ablation, name: ablation-annealing, test: {<<: *test, effort: none}}
+  # One encoding, so that the tree alone differs.
+  - <<: *ablation
+    name: ablation-tree
+    test: {<<: *test, encodings: []}
+    methods: [wallace, dadda, tdm, {name: random, start: tdm, steps: 100000, evaluations: 1000}]
