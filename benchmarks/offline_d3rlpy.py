@@ -3,7 +3,7 @@
     python benchmarks/offline_d3rlpy.py PYTHON_WITH_D3RLPY [speed] [return]
 
 d3rlpy pins an older Gymnasium, so it needs an environment of its own. Both sides get one thread,
-batches of 256, twin critics, a fixed temperature and hidden layers with LayerNorm.
+the same batch size, twin critics, a fixed temperature and hidden layers with LayerNorm.
 """
 
 import itertools
@@ -34,10 +34,17 @@ from paretolab.study.context import Context
 
 Run = dict[str, Any]
 DISCOUNT = 0.95
-SHARED = {"steps": 3000, "hidden": [64, 64], "learning_rate": 3e-3, "anneal": True}
+SHARED = {
+    "steps": 2000,
+    "batch_size": 128,
+    "hidden": [64, 64],
+    "learning_rate": 3e-3,
+    "anneal": True,
+}
 # Each learner gets four tries on a validation dataset.
 GRIDS = {
-    "paretolab SAC": {"tau": [0.05, 0.02], "temperature": [0.3, 0.1]},
+    "paretolab SAC": {"tau": [0.05, 0.02], "temperature": [0.3, 0.1], "join_forced_steps": [True]},
+    "paretolab SAC step by step": {"tau": [0.05, 0.02], "temperature": [0.3, 0.1]},
     "d3rlpy SAC": {"target_update_interval": [20, 100], "temperature": [0.3, 0.1]},
     "d3rlpy CQL": {"target_update_interval": [20, 100], "alpha": [1.0, 0.1]},
 }
@@ -96,7 +103,7 @@ class Bench:
         return list(zip(seconds, (Scripted(torch.jit.load(f"{o}.pt")) for o in outs), strict=True))
 
     def train(self, learner: str, runs: list[Run]) -> list[tuple[float, Policy]]:
-        library, algorithm = learner.lower().split()
+        library, algorithm, *_ = learner.lower().split()
         return self.ours(runs) if library == "paretolab" else self.peer(algorithm, runs)
 
 
@@ -118,7 +125,13 @@ def _for_peer(episodes: Episodes, by_stroke: bool) -> dict[str, np.ndarray]:
 def compare_speed(python: str, root: Path) -> None:
     """Without masks, so that both do the same work. Set-up is taken off by a run of 10 steps."""
     bench = Bench(python, root, 0, masked=False)
-    published = {"hidden": [128, 128], "learning_rate": 1e-4, "temperature": 0.1, "seed": 0}
+    published = {
+        "batch_size": 256,
+        "hidden": [128, 128],
+        "learning_rate": 1e-4,
+        "temperature": 0.1,
+        "seed": 0,
+    }
     sides = {"paretolab SAC": (3000, {}), "d3rlpy SAC": (500, {"target_update_interval": 500})}
     for _ in range(3):
         rates = []

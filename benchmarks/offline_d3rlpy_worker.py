@@ -21,7 +21,7 @@ def learner(run: dict[str, Any], scaler: Any) -> Any:
     schedule = CosineAnnealingLRFactory(run["steps"]) if run.get("anneal") else None
     optimiser = AdamWFactory(weight_decay=0.01, clip_grad_norm=1, lr_scheduler_factory=schedule)
     shared = {
-        "batch_size": 256,
+        "batch_size": run["batch_size"],
         "gamma": run["discount"],
         "n_critics": 2,
         "target_update_interval": run["target_update_interval"],

@@ -11,6 +11,7 @@ from paretolab.offline.learning.updates import CompiledUpdates
 from paretolab.offline.methods import Cloning, Cql, Sac
 from paretolab.offline.network_policy import NetworkPolicy, saved_critics
 from paretolab.rl.perceptrons import Perceptrons
+from paretolab.rl.scaling import Scaling
 from paretolab.study.checkpoint import Interrupted
 from paretolab.study.errors import InputError
 
@@ -187,3 +188,24 @@ def test_smoothing_keeps_a_line_and_damps_a_zigzag():
     line = np.arange(9.0)
     np.testing.assert_allclose(smoothed(line, 3), line)
     np.testing.assert_allclose(smoothed((-1.0) ** line, 1), [1, *(-1.0) ** line[:-2] / 3, 1])
+
+
+def test_joining_forced_steps_sums_their_rewards(fork):
+    log = datasets.load("train", {"train": fork.dataset("train")})
+    joined = Transitions.of(log, Scaling.identity(1), 0.5, join_forced=True)
+    rows = np.c_[joined.obs, joined.action, joined.reward, joined.discount, joined.next_obs]
+    assert sorted(rows.tolist()) == [[0, 0, 1, 0, 0], [0, 1, 0.25, 0.25, 1], [2, 1, 9, 0, 2]]
+
+
+def test_sac_values_a_joined_stroke_as_it_does_its_steps(bench, tmp_path):
+    """Action 0 ends with 1. Action 1 pays 0.5, and a forced step then ends with 3."""
+    (tmp_path / "log.csv").write_text(
+        "episode,obs_0,action,reward,allowed_0,allowed_1\na,0,0,1,1,1\nb,0,1,0.5,1,1\nb,1,0,3,1,0\n"
+    )
+    study = bench({"kind": "log", "base": str(tmp_path / "log.csv"), "ope_share": 0})
+    for joined in (False, True):
+        method = Sac(
+            steps=400, discount=0.5, tau=0.2, temperature=1, join_forced_steps=joined, **QUICK
+        )
+        p = first_probabilities(weights(study.train(method, str(joined))), 2)
+        np.testing.assert_allclose(p, softmax([1, 0.5 + 0.5 * 3]), atol=0.02)

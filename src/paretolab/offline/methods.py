@@ -168,6 +168,9 @@ class Sac(NetworkMethod):
     """The discount in training. The study's `discount` is that of evaluation."""
     tau: float = Field(0.002, gt=0, le=1)
     """How far the target critics move towards the critics in each step."""
+    join_forced_steps: bool = False
+    """Learn from one decision to the next, in place of step by step. The best policy is the same,
+    and no part of a batch goes to steps without a choice."""
     critic_gradient_norm: PositiveFloat = 0.1
     """Each critic's gradient is clipped to this norm."""
     critic_weights: tuple[str, str] | None = None

@@ -23,24 +23,38 @@ class Transitions(NamedTuple):
     next_choices: np.ndarray
 
     @classmethod
-    def of(cls, episodes: Episodes, scaling: Scaling, discount: float) -> Self:
-        if not episodes.has_outcome.any():
-            raise InputError("No step of the training set has a next state or is terminal.")
-        with np.errstate(over="ignore"):
-            reward = episodes.reward.astype(np.float32)
-        columns = (
-            scaling(episodes.obs),
-            episodes.mask(),
-            episodes.mask().sum(axis=1),
-            episodes.action,
-            reward,
-            (discount * ~episodes.terminated).astype(np.float32),
-            scaling(episodes.next_obs),
-            episodes.next_mask(),
-            episodes.next_mask().sum(axis=1),
-        )
+    def of(
+        cls, episodes: Episodes, scaling: Scaling, discount: float, join_forced: bool = False
+    ) -> Self:
+        """With `join_forced`, a transition runs on through the forced steps that follow it."""
         usable = episodes.has_outcome
-        return cls(*(column[usable] for column in columns))
+        if not usable.any():
+            raise InputError("No step of the training set has a next state or is terminal.")
+        starts = np.ones(episodes.steps, bool)
+        if join_forced:
+            starts = episodes.decisions | ~usable | np.roll(episodes.leaves_log, 1)
+            starts[episodes.first] = True
+        first = np.flatnonzero(starts)
+        last = np.append(first[1:], episodes.steps) - 1
+        since = np.arange(episodes.steps) - first[np.cumsum(starts) - 1]
+        with np.errstate(over="ignore"):
+            reward = np.add.reduceat(discount**since * episodes.reward, first).astype(np.float32)
+        kept = usable[first]
+        first, last = first[kept], last[kept]
+        allowed, next_allowed = episodes.mask()[first], episodes.next_mask()[last]
+        return cls(
+            obs=scaling(episodes.obs)[first],
+            allowed=allowed,
+            choices=allowed.sum(axis=1),
+            action=episodes.action[first],
+            reward=reward[kept],
+            discount=(discount ** (since[last] + 1) * ~episodes.terminated[last]).astype(
+                np.float32
+            ),
+            next_obs=scaling(episodes.next_obs)[last],
+            next_allowed=next_allowed,
+            next_choices=next_allowed.sum(axis=1),
+        )
 
     def draw(self, size: int, rng: np.random.Generator) -> "Transitions":
         rows = rng.integers(len(self.obs), size=size)

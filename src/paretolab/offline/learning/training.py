@@ -95,7 +95,9 @@ class _Sac:
         self, settings: Sac, episodes: Episodes, policy: NetworkPolicy, context: Context
     ) -> None:
         self._settings = settings
-        self._data = Transitions.of(episodes, policy.scaling, settings.discount)
+        self._data = Transitions.of(
+            episodes, policy.scaling, settings.discount, settings.join_forced_steps
+        )
         self.temperature = Temperature(
             settings.temperature, settings.temperature_learning_rate, settings.temperature_range
         )
