@@ -53,12 +53,13 @@ def ope(
     )
     paths = [locate(log) for log in logs]
 
+    from rich.console import Console
     from threadpoolctl import threadpool_limits
 
     from paretolab.offline.single_policy import as_text, assess_on_logs
 
     # More threads only slow networks this small, and would change the last digits.
-    with threadpool_limits(1):
+    with threadpool_limits(1), Console(stderr=True).status("Reading and estimating"):
         found = assess_on_logs(
             paths, policy, settings, discount=gamma, horizon=horizon, swimmer=swimmer, seed=seed
         )

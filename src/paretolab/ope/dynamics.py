@@ -27,6 +27,7 @@ KIND = "model of logged dynamics"
 _FEW_VALUES, _MOST_COMBINATIONS = 12, 256
 _LOG_DEVIATIONS = (-5.0, 2.0)
 _ROLLOUTS_AT_ONCE = 4096
+_NEGLIGIBLE_DISCOUNT = 1e-9
 
 
 class _Coding:
@@ -39,7 +40,8 @@ class _Coding:
         self.shown = shows_dynamics(episodes, episodes.has_outcome)
         self.moved = self.shown & ~episodes.terminated
         after = np.where(self.moved[:, None], episodes.next_obs, episodes.obs)
-        self._scaling, self._actions = Scaling.of(episodes.obs), episodes.action_count
+        self._scaling = Scaling.of(episodes.obs)
+        self._action_codes = 2 * np.eye(episodes.action_count, dtype=np.float32)
         self._low = np.minimum(episodes.obs.min(axis=0), after.min(axis=0))
         self._high = np.maximum(episodes.obs.max(axis=0), after.max(axis=0))
         self._rewards = episodes.reward.min(), episodes.reward.max()
@@ -61,7 +63,7 @@ class _Coding:
         return int(self._edges[-1])
 
     def inputs(self, obs: Floats, action: Ints) -> np.ndarray:
-        return np.hstack([self._scaling(obs), 2 * np.eye(self._actions, dtype=np.float32)[action]])
+        return np.hstack([self._scaling(obs), self._action_codes[action]])
 
     def gradient(self, out: np.ndarray, rows: Ints) -> np.ndarray:
         """Of the negative log-likelihood. Each normal's part is weighted by its own deviation, so
@@ -186,6 +188,6 @@ class Dynamics:
             reward, ended, obs, allowed = coding.outcome(obs, out, rng)
             total[running] += task.discount**step * reward
             running, obs, allowed = running[~ended], obs[~ended], allowed[~ended]
-            if not len(running):
+            if not len(running) or task.discount**step < _NEGLIGIBLE_DISCOUNT:
                 break
         return total
