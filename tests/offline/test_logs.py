@@ -289,3 +289,10 @@ def test_reading_a_buffer_file_takes_little_more_memory_than_its_arrays(tmp_path
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * (episodes.obs.nbytes + episodes.next_obs.nbytes)
+
+
+def test_a_row_of_totals_is_refused_but_an_episode_of_that_name_is_not(read):
+    table = "episode,obs_0,action,reward\na,1,0,1.5\nb,2,1,2\nTotal,3,1,{}\n"
+    with pytest.raises(InputError, match="line 4: this row holds the others' totals"):
+        read(table.format(3.5))
+    assert read(table.format(7)).episodes.reward.tolist() == [1.5, 2, 7]

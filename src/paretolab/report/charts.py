@@ -91,4 +91,6 @@ def _add_legend(drawn: Figure, place: str, width_characters: int = 0) -> None:
     labels = drawn.axes[0].get_legend_handles_labels()[1]
     if 0 < len(labels) <= MAX_LEGEND:
         columns = max(1, width_characters // (max(map(len, labels)) + 7))
+        if width_characters:  # the legend lies below, and must not squeeze the axes
+            drawn.set_figheight(drawn.get_figheight() + 0.19 * ((len(labels) - 1) // columns))
         drawn.legend(loc=place, ncols=columns, fontsize=9)  # type: ignore[call-overload]

@@ -52,7 +52,9 @@ def write_study_page(
     tables = [layout.SUMMARY, layout.SCORES, *([layout.ESTIMATES] if has_ope else [])]
     if pareto:
         tables += [f"pareto/{t}" for t in (layout.FRONT, layout.POINTS, layout.HYPERVOLUMES)]
+    selecting = ""
     if selection := selection_section(Job("select", name), manifests):
+        selecting = selection["choice"].estimator
         tables += selection["files"]
     write_page(
         folder / layout.REPORT,
@@ -61,7 +63,7 @@ def write_study_page(
         **overview,
         notes=[*domain.notes(), *_notes(manifests)],
         cases=cases,
-        ope=_ope(read_table(folder / layout.ESTIMATES)) if has_ope else None,
+        ope=_ope(read_table(folder / layout.ESTIMATES), selecting) if has_ope else None,
         selection=selection,
         pareto=pareto,
         curves=_curves(runs, list(methods), metrics),
@@ -124,7 +126,9 @@ def _notes(manifests: Mapping[Job, Manifest]) -> list[str]:
     return notes
 
 
-def _ope(estimates: list[Row]) -> dict[str, Any]:
+def _ope(estimates: list[Row], selecting: str) -> dict[str, Any]:
+    """The estimator that selects comes first."""
+    names = dict.fromkeys(row["estimator"] for row in estimates)
     runs: dict[tuple[str, int], dict[str, Any]] = {}
     for row in estimates:
         run = runs.setdefault((row["method"], row["seed"]), {"truth": math.nan, "estimates": {}})
@@ -132,7 +136,7 @@ def _ope(estimates: list[Row]) -> dict[str, Any]:
         if not math.isnan(row["true_value"]):
             run["truth"] = row["true_value"]
     return {
-        "estimators": list(dict.fromkeys(row["estimator"] for row in estimates)),
+        "estimators": sorted(names, key=lambda name: name != selecting),
         "has_truth": any(not math.isnan(run["truth"]) for run in runs.values()),
         "runs": runs,
     }

@@ -25,6 +25,7 @@ FLAGS = ("terminated", "truncated", "allowed", "next_allowed")
 _SINGLE = (*LABELS, "step", "action", "reward", "terminated", "truncated", "behavior_prob")
 _BY_ACTION = ("allowed", "next_allowed", "target_prob")
 _NUMBERED = re.compile(rf"(obs|next_obs|{'|'.join(_BY_ACTION)})_?(\d{{1,9}})")
+_TOTALS = re.compile(r"(grand )?(total|sum)s?:?", re.I)
 _SYNONYMS = {"done": "terminated", "behaviour_prob": "behavior_prob"}
 
 
@@ -105,6 +106,7 @@ def assemble(
     ends = np.append(codes[1:] != codes[:-1], True)
     last = np.flatnonzero(ends)
     names = labels["episode"].names[codes[last]]
+    _refuse_totals(names, last, numbers["reward"][:, 0], where)
     _check_values(numbers, ends, where)
 
     def single(field: str) -> Floats | None:
@@ -161,6 +163,14 @@ def assemble(
         target_prob=numbers.get("target_prob"),
     )
     return Log(path=path, format=format, episodes=episodes, where=where, notes=tuple(notes))
+
+
+def _refuse_totals(names: Names, last: Ints, reward: Floats, where: Where) -> None:
+    """A spreadsheet's row of totals would pass for an episode of one step."""
+    for episode in np.flatnonzero(np.diff(last, prepend=-1) == 1):
+        row = int(last[episode])
+        if _TOTALS.fullmatch(names[episode]) and np.isclose(2 * reward[row], reward.sum()):
+            raise InputError(f"{where(row)}: this row holds the others' totals. Remove it.")
 
 
 def _check_values(numbers: Mapping[str, Floats], ends: np.ndarray, where: Where) -> None:
