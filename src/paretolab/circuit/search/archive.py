@@ -61,7 +61,8 @@ class Archive:
         """Area and delay, by a tree's number and a target."""
         self._front = np.zeros((0, 3))
         self._unranked: list[tuple[float, float, int]] = []
-        self._relative: dict[Targets, dict[int, np.ndarray]] = {self.targets_ns: {}}
+        self._relative: dict[Targets, dict[int, tuple[float, ...]]] = {self.targets_ns: {}}
+        """Not arrays: each tiny one that is kept stops glibc from reusing a whole freed tensor."""
 
     @classmethod
     def open(cls, bench: Bench, settings: Direct | Synthesis, context: Context) -> Self:
@@ -223,15 +224,14 @@ class Archive:
     def _points_of(self, number: int, targets: Targets) -> np.ndarray:
         return np.array([self._points[number, target] for target in targets])
 
-    def _relative_of(self, number: int, targets: Targets) -> np.ndarray:
+    def _relative_of(self, number: int, targets: Targets) -> tuple[float, ...]:
         known = self._relative.setdefault(targets, {})
         if number not in known:
             if targets not in self._wallace:
                 points = self.evaluator.measure(wallace(self.bench.heap.heights), targets)
                 self._wallace[targets] = points.mean(axis=0)
-            known[number] = 100 * (
-                self._points_of(number, targets).mean(0) / self._wallace[targets]
-            )
+            shares = self._points_of(number, targets).mean(axis=0) / self._wallace[targets]
+            known[number] = tuple((100 * shares).tolist())
         return known[number]
 
     def _ranked(self) -> np.ndarray:

@@ -13,7 +13,8 @@ from paretolab.circuit.search.settings import TOTAL_WEIGHT, Actions, StartTree
 from paretolab.circuit.tree import CLASSIC_TREES, Tree, TreeSpace
 from paretolab.study.errors import InputError
 
-_CACHED_NODES = 4096
+# Few, since their small arrays fragment the heap between tensors: 4,096 cost a learner 1 GB.
+_CACHED_NODES = 256
 
 
 @dataclass(frozen=True, eq=False)
