@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import psutil
 import yaml
@@ -24,11 +24,7 @@ Effort = Literal["quick", "normal", "high"]
 
 CONFIG = STATE / "design.yaml"
 _METHOD = "design"
-_SEARCH: dict[Effort, dict[str, Any]] = {
-    "quick": {"algorithm": "tdm"},
-    "normal": {"algorithm": "tdm"},
-    "high": {"algorithm": "tdm"},
-}
+_SEARCH = "tdm"  # no search beats it after refinement: see docs/circuit-agents.md
 
 
 def design(
@@ -59,7 +55,7 @@ def design(
         "test": test
         | ({"encodings": get_args(Encoding)} if isinstance(problem, Multiplier) else {}),
         "seeds": [seed],
-        "methods": [{"name": _METHOD, **_SEARCH[effort]}],
+        "methods": [{"name": _METHOD, "algorithm": _SEARCH}],
     }
     make_room(out, problem.name)
     config = yaml.safe_dump({"studies": [study]})
