@@ -38,3 +38,8 @@ def test_a_value_that_the_rewards_cannot_give_is_flagged(chain, value, warned):
 def test_a_moving_estimate_is_flagged():
     assert "not settled" in diagnostics.settling_warnings(5, 8, scale=10)[0]
     assert diagnostics.settling_warnings(7.5, 8, scale=10) == []
+
+
+def test_folds_that_disagree_are_flagged():
+    assert "from -9 to -2" in diagnostics.spread_warnings("fqe", np.array([-2, -9, -3]), 10)[0]
+    assert diagnostics.spread_warnings("fqe", np.array([100, 110, 104]), 10) == []

@@ -96,3 +96,12 @@ def reach_warnings(reached: float, needed: float) -> list[str]:
         f"fqe has not settled: rewards can travel back about {reached:.0f} steps in it, and need "
         f"{needed:.0f}. Give it more steps."
     ]
+
+
+def spread_warnings(name: str, by_fold: Floats, scale: float) -> list[str]:
+    if np.ptp(by_fold) <= 0.25 * max(scale, abs(by_fold).min()):
+        return []
+    return [
+        f"The folds of {name} disagree, from {by_fold.min():.4g} to {by_fold.max():.4g}: the log "
+        "shows too little of where the policy goes."
+    ]

@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from paretolab.ope.diagnostics import spread_warnings
 from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
 from paretolab.ope.folds import Folds
 from paretolab.ope.intervals import jackknife_margin
@@ -172,8 +173,11 @@ class Dynamics:
         parts = np.array_split(np.arange(len(member)), -(-len(member) // _ROLLOUTS_AT_ONCE))
         returns = [self._returns(task, coding, member[at], episode[at], rng) for at in parts]
         values = np.concatenate(returns).reshape(shape).mean(axis=1)
-        margin = jackknife_margin(values.mean(axis=1))
-        return FittedValues(start=values[self.fold, np.arange(count)], margin=margin)
+        return FittedValues(
+            start=values[self.fold, np.arange(count)],
+            margin=jackknife_margin(values.mean(axis=1)),
+            warnings=tuple(spread_warnings("model", values.mean(axis=1), task.scale)),
+        )
 
     def _returns(
         self, task: Task, coding: _Coding, member: Ints, episode: Ints, rng: np.random.Generator

@@ -8,11 +8,9 @@ keep that sum small. Steps without a choice are passed over. A target follows th
 the policy might have acted alike (Retrace). And transitions like the policy's are drawn more often.
 """
 
-import math
-
 import numpy as np
 
-from paretolab.ope.diagnostics import reach_warnings, settling_warnings
+from paretolab.ope.diagnostics import reach_warnings, settling_warnings, spread_warnings
 from paretolab.ope.episodes import Floats, Ints
 from paretolab.ope.folds import Folds
 from paretolab.ope.intervals import jackknife_margin
@@ -73,7 +71,7 @@ def fit_q(
         start=values[folds.of_episode, np.arange(episodes.count)],
         residual=strides.residuals(network, folds),
         margin=jackknife_margin(values.mean(axis=1)),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *spread_warnings("fqe", values.mean(axis=1), task.scale)),
     )
 
 
@@ -82,8 +80,7 @@ class _Strides:
 
     def __init__(self, task: Task) -> None:
         self._task, episodes = task, task.episodes
-        typical = max(np.mean(task.logged_returns**2), np.mean(episodes.reward**2))
-        self.scale = math.sqrt(typical) or 1.0
+        self.scale = task.scale
         scaling = Scaling.of(episodes.obs)
         # The last column is for the clock.
         self._obs = np.pad(scaling(episodes.obs), ((0, 0), (0, 1)))

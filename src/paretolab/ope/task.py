@@ -1,5 +1,6 @@
 """What an estimator is asked: one policy's return, from one set of episodes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,6 +72,12 @@ class Task:
     @cached_property
     def logged_returns(self) -> Floats:
         return self.episodes.returns(self.discount, self.horizon)
+
+    @cached_property
+    def scale(self) -> float:
+        """The size of a typical logged return."""
+        squares = max(np.mean(self.logged_returns**2), np.mean(self.episodes.reward**2))
+        return math.sqrt(squares) or 1.0
 
 
 def shows_dynamics(episodes: Episodes, has_outcome: Flags) -> Flags:
