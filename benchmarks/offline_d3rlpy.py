@@ -34,6 +34,7 @@ from paretolab.study.context import Context
 
 Run = dict[str, Any]
 DISCOUNT = 0.95
+TEST_SEEDS = (4, 5, 6, 7, 8)  # no setting or option was chosen on these datasets
 SHARED = {
     "steps": 2000,
     "batch_size": 128,
@@ -144,7 +145,7 @@ def compare_speed(python: str, root: Path) -> None:
 
 
 def compare_return(python: str, root: Path) -> None:
-    validation, *tests = (Bench(python, root, seed, masked=True) for seed in (100, 1, 2, 3))
+    validation, *tests = (Bench(python, root, seed, masked=True) for seed in (100, *TEST_SEEDS))
     for learner, grid in GRIDS.items():
         tries = [dict(zip(grid, v, strict=True)) for v in itertools.product(*grid.values())]
         trained = validation.train(learner, [SHARED | one | {"seed": 100} for one in tries])

@@ -51,8 +51,8 @@ def test_the_folder_holds_a_front_within_the_constraints(_designed_once, out):
     assert "round 1 of 4" in _designed_once[1]
     run = Project(out).mlflow_runs("mac")["design/seed-0"]
     assert run.info.status == "FINISHED"
-    assert run.data.tags["settings.evaluate.test.max_delay_ns"] == "0.5"
-    assert run.data.tags["settings.dataset.library.library"] == '["generic45"]'
+    assert "test.max_delay_ns=0.5;" in run.data.tags["settings.evaluate"]
+    assert 'library=["generic45"]' in run.data.tags["settings.dataset.library"]
 
 
 def test_every_netlist_and_its_rtl_pass_the_delivered_testbench(out, program):

@@ -143,11 +143,11 @@ def _add_results(run: RunFiles, trained: Manifest, pareto: ParetoResult | None) 
             _add_settings(run, manifest, f"dataset.{dataset.item}")
 
 
-def _add_settings(run: RunFiles, manifest: Manifest, prefix: str) -> None:
-    params = run.params()
-    for key, value in flattened(manifest.settings).items():
-        if params.get(f"study.{key}") != value:
-            run.other_settings[f"{prefix}.{key}"] = value
+def _add_settings(run: RunFiles, manifest: Manifest, name: str) -> None:
+    """One tag for them all, as MLflow lists every tag above a run's scores."""
+    params, settings = run.params(), flattened(manifest.settings)
+    if pairs := [f"{k}={v}" for k, v in settings.items() if params.get(f"study.{k}") != v]:
+        run.other_settings[name] = "; ".join(pairs)
 
 
 def _add_figures_and_notes(run: RunFiles, job: Job, manifest: Manifest, folder: str) -> None:
