@@ -44,7 +44,7 @@ studies:
         surrogate:
           {kind: pretrained, samples: 800, batch_size: 64, updates: 1000, decay: 0.8, verify_every: 2}
 
-      # Four tasks evaluate up to four trees a step, so a run has about 25 episodes.
+      # Four tasks evaluate up to four trees a step, so a run has few episodes.
       - &multitask
         <<: *dqn
         name: multitask
