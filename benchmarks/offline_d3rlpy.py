@@ -34,7 +34,7 @@ from paretolab.study.context import Context
 
 Run = dict[str, Any]
 DISCOUNT = 0.95
-TEST_SEEDS = (4, 5, 6, 7, 8)  # no setting or option was chosen on these datasets
+TEST_SEEDS = (9, 10, 11, 12, 13)  # no setting or option was chosen on these datasets
 SHARED = {
     "steps": 2000,
     "batch_size": 128,
@@ -42,12 +42,13 @@ SHARED = {
     "learning_rate": 3e-3,
     "anneal": True,
 }
-# Each learner gets four tries on a validation dataset.
+# Each learner gets six tries on a validation dataset.
+SAC_GRID = {"tau": [0.05, 0.02], "temperature": [3.0, 1.0, 0.3]}
 GRIDS = {
-    "paretolab SAC": {"tau": [0.05, 0.02], "temperature": [0.3, 0.1], "join_forced_steps": [True]},
-    "paretolab SAC step by step": {"tau": [0.05, 0.02], "temperature": [0.3, 0.1]},
-    "d3rlpy SAC": {"target_update_interval": [20, 100], "temperature": [0.3, 0.1]},
-    "d3rlpy CQL": {"target_update_interval": [20, 100], "alpha": [1.0, 0.1]},
+    "paretolab SAC": {**SAC_GRID, "join_forced_steps": [True]},
+    "paretolab SAC step by step": SAC_GRID,
+    "d3rlpy SAC": {"target_update_interval": [8, 20], "temperature": [3.0, 1.0, 0.3]},
+    "d3rlpy CQL": {"target_update_interval": [8, 20], "alpha": [0.3, 0.1, 0.03]},
 }
 
 
