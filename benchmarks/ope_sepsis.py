@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.ope.assessment import Assessment
+from paretolab.ope.choices import ESTIMATORS
 from paretolab.ope.episodes import Episodes
 from paretolab.ope.estimation import assess
 from paretolab.ope.scores import score
-from paretolab.ope.settings import ESTIMATORS, EstimationSettings
+from paretolab.ope.settings import EstimationSettings
 from paretolab.ope.task import Task
 from paretolab.rl.sampling import sample
 

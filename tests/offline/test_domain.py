@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from paretolab.offline.domain import Offline
 from paretolab.offline.methods import Cloning, Sac, Steering, Uniform
-from paretolab.ope.settings import ESTIMATORS
+from paretolab.ope.choices import ESTIMATORS
 from paretolab.study.errors import InputError
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from chains import Chain
 
+from paretolab.ope.choices import ESTIMATORS
 from paretolab.ope.episodes import Episodes
 from paretolab.ope.estimation import assess
 from paretolab.ope.folds import Folds
 from paretolab.ope.logger_model import estimate_probabilities
-from paretolab.ope.settings import ESTIMATORS, EstimationSettings
+from paretolab.ope.settings import EstimationSettings
 from paretolab.ope.task import Task
 
 UNBIASED = [name for name in ESTIMATORS if name != "pdis_trimmed"]

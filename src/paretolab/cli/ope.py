@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from paretolab.ope.settings import ESTIMATORS, MAX_HORIZON, EstimationSettings
+from paretolab.ope.choices import ESTIMATORS, MAX_HORIZON
 from paretolab.study.errors import InputError, suggestion
 from paretolab.study.sources import locate
 
@@ -42,6 +42,8 @@ def ope(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Estimate a policy's return from logs, without running it."""
+    from paretolab.ope.settings import EstimationSettings
+
     if not 0 <= gamma <= 1:
         raise InputError(f"--gamma is {gamma:g}, but it must be from 0 to 1.")
     for name in estimator or ():

@@ -11,7 +11,8 @@ from pydantic import Field
 from paretolab.offline.methods import Cloning, Cql, OfflineMethod, Sac, Steering, Uniform
 from paretolab.offline.problems import LogProblem, Role, Share, SwimmerProblem
 from paretolab.offline.swimmer.conditions import Simulator
-from paretolab.ope.settings import MAX_HORIZON, OffPolicySettings
+from paretolab.ope.choices import MAX_HORIZON
+from paretolab.ope.settings import OffPolicySettings
 from paretolab.study.domain import Domain, Estimate, Evaluation, Metric, Needs, ParetoTest, Run
 from paretolab.study.errors import InputError
 from paretolab.study.method import Method

@@ -6,13 +6,14 @@ import numpy as np
 
 from paretolab.ope import diagnostics, tabular
 from paretolab.ope.assessment import Assessment, Bounded, Estimated
+from paretolab.ope.choices import Estimator
 from paretolab.ope.dynamics import Dynamics
 from paretolab.ope.episodes import Episodes, Floats
 from paretolab.ope.folds import Folds
 from paretolab.ope.fqe import fit_q
 from paretolab.ope.importance import Weights
 from paretolab.ope.intervals import Statistic, bootstrap, interval, mean_of
-from paretolab.ope.settings import EstimationSettings, Estimator
+from paretolab.ope.settings import EstimationSettings
 from paretolab.ope.task import FittedValues, Task
 from paretolab.study.context import named_rng
 

@@ -1,16 +1,13 @@
 """The estimators' settings, apart from their code so that planning need not import numba."""
 
-from typing import Annotated, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from paretolab.ope.choices import ESTIMATORS, Estimator, Selecting
 from paretolab.study.settings import Settings
 
-Selecting = Literal["is", "wis", "pdis", "wpdis", "fqe", "dr", "wdr", "model"]
-Estimator = Literal[Selecting, "pdis_trimmed"]
-ESTIMATORS: tuple[Estimator, ...] = get_args(Estimator)
 _BY_PREFERENCE = ("fqe", "model", "wdr", "dr", "wpdis", "pdis", "wis", "is")
-MAX_HORIZON = 1_000_000
 
 
 class FitSettings(Settings):
