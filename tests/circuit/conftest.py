@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from paretolab.circuit.bench import Bench, write_library
-from paretolab.circuit.problem import GENERIC_LIBRARY
 from paretolab.study.sources import PUBLIC_FILES, locate
 
 
@@ -21,8 +20,7 @@ def open_bench(request, tmp_path_factory):
         library = problem.library, problem.dont_use, problem.constraints.wire_load == "none"
         if library not in folders:
             folder = tmp_path_factory.mktemp("library")
-            sources = [locate(name) for name in problem.library if name != GENERIC_LIBRARY]
-            write_library(problem, sources, folder)
+            write_library(problem, list(map(locate, problem.library_files)), folder)
             folders[library] = folder
         technology = library, problem.constraints.model_dump_json(exclude={"arrival_ns"})
         if technology not in benches:

@@ -87,11 +87,10 @@ class Circuit(Domain):
     def dataset_needs(self, name: str) -> Needs:
         problem = self.problem
         if name == "library":
-            paths = [path for path in problem.library if path != GENERIC_LIBRARY]
             wires = problem.constraints.wire_load != "none"
             return Needs(
                 settings={"library": problem.library, "dont_use": problem.dont_use, "wires": wires},
-                files={f"library-{i}": path for i, path in enumerate(paths)},
+                files={f"library-{i}": path for i, path in enumerate(problem.library_files)},
                 runtime_min=15,
             )
         if name == "baselines":

@@ -65,6 +65,11 @@ class _Problem(Settings):
         raise NotImplementedError
 
     @property
+    def library_files(self) -> list[str]:
+        """Paths or public names. The built-in library has no file."""
+        return [name for name in self.library if name != GENERIC_LIBRARY]
+
+    @property
     def input_bits(self) -> list[str]:
         return [f"{port}[{i}]" for port, width in self.inputs.items() for i in range(width)]
 

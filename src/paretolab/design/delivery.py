@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paretolab.study.errors import InputError
-from paretolab.study.files import file_hash, replacing
+from paretolab.study.files import file_hash, make_folder, replacing
 from paretolab.study.layout import CANDIDATES, FRONT, FRONT_FIGURE, STATE, Job
 from paretolab.study.records import Manifest, Record
 from paretolab.study.tables import Row, read_table, write_table
@@ -32,10 +32,7 @@ class _Receipt(Record):
 
 def make_room(out: Path, module: str) -> None:
     """Refuse a folder in which a delivery would replace a file that the user made or edited."""
-    try:
-        (out / STATE).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{out}: cannot make this folder: {error.strerror}.") from None
+    make_folder(out, STATE)
     delivered = _delivered(out)
     designs = [
         f"{folder}/{path.name}"

@@ -73,8 +73,7 @@ def _try_library(problem: Problem) -> None:
     from paretolab.circuit.bench import Bench, write_library
 
     with tempfile.TemporaryDirectory() as folder:
-        sources = [locate(name) for name in problem.library if name != GENERIC_LIBRARY]
-        write_library(problem, sources, Path(folder))
+        write_library(problem, list(map(locate, problem.library_files)), Path(folder))
         Bench.open(problem, Path(folder))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from paretolab.analysis.ranks import rank_correlation
 from paretolab.ope.assessment import Bounded
 from paretolab.ope.episodes import Floats
 
@@ -18,18 +19,12 @@ def score(estimates: Sequence[Bounded], true_values: Sequence[float]) -> dict[st
     found = (
         (value - truth).mean(),
         abs(value - truth).mean(),
-        spearman(value, truth),
+        rank_correlation(value, truth),
         regret(value, truth, 1),
         regret(value, truth, 3),
         ((low <= truth) & (truth <= high)).mean(),
     )
     return dict(zip(SCORES, map(float, found), strict=True))
-
-
-def spearman(value: Floats, truth: Floats) -> float:
-    from scipy.stats import spearmanr
-
-    return float(spearmanr(value, truth)[0]) if np.ptp(value) and np.ptp(truth) else math.nan
 
 
 def regret(value: Floats, truth: Floats, top: int) -> float:

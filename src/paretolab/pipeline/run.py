@@ -20,6 +20,7 @@ from paretolab.pipeline.plan import make_plan
 from paretolab.pipeline.snakefile import CONFIG_VARIABLE, review_results, tracking_warnings
 from paretolab.pipeline.yaml_file import read_yaml
 from paretolab.study.errors import InputError, WorkflowFailed
+from paretolab.study.files import make_folder
 from paretolab.study.layout import INDEX
 
 
@@ -38,10 +39,7 @@ def run_workflow(
     """
     data = read_yaml(config)
     config, directory = config.absolute(), directory.absolute()
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{directory}: cannot make this folder: {error.strerror}.") from None
+    make_folder(directory)
     by_hand = shlex.join(["paretolab", "run", str(config), "-d", str(directory), "--"])
     with chdir(directory):
         if warning := review_results(make_plan(data, config), by_hand)[1]:

@@ -6,9 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from paretolab.rl.annealing import annealed
-from paretolab.rl.finite import require_finite
-
-__all__ = ["AdamW", "require_finite"]
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8
 

@@ -9,10 +9,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from paretolab.study.errors import InputError
+
 
 def user_path(text: str | Path) -> Path:
     """With `~` expanded. A name such as `~cells.lib`, which is nobody's home, stays as it is."""
     return Path(os.path.expanduser(text))  # noqa: PTH111 - pathlib's raises for such a name
+
+
+def make_folder(folder: Path, inside: Path = Path()) -> None:
+    """Make a folder that the user named, and `inside` within it."""
+    try:
+        (folder / inside).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot make this folder: {error.strerror}.") from None
 
 
 @contextmanager

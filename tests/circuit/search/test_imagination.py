@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from searching import SMALL, curve
 
+from paretolab.analysis.ranks import rank_correlation
 from paretolab.circuit.methods import Dqn
 from paretolab.circuit.search.samples import SCORES_FILE, Samples, read_samples
 from paretolab.circuit.search.steps import Step
-from paretolab.circuit.search.surrogate import rank_correlation
 from paretolab.circuit.stored import read_record
 
 TINY = {"width": 4, "blocks": 0, "batch_size": 8}

@@ -17,9 +17,9 @@ from paretolab.circuit.search.settings import TOTAL_WEIGHT, ModelBased
 from paretolab.circuit.search.spaces import Node, Space
 from paretolab.circuit.search.steps import Step
 from paretolab.circuit.search.tasks import Task
-from paretolab.rl.adam import require_finite
 from paretolab.rl.dqn import decayed, double_q_target, epsilon_greedy, scalarised, softmax_action
 from paretolab.rl.exploration import Distillation, novelty_bonus, seed_weights
+from paretolab.rl.finite import require_finite
 from paretolab.rl.masking import chosen
 from paretolab.rl.moments import Moments
 from paretolab.rl.optimiser import Optimiser

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.analysis.ranks import rank_correlation
 from paretolab.circuit.methods import Dqn
 from paretolab.circuit.search.agent import Agent
 from paretolab.circuit.search.archive import Archive, Targets
@@ -14,7 +15,7 @@ from paretolab.circuit.search.samples import SCORES_FILE
 from paretolab.circuit.search.settings import ModelBased, Pretrained
 from paretolab.circuit.search.spaces import Node, Space
 from paretolab.circuit.search.steps import Step, take_steps
-from paretolab.circuit.search.surrogate import Surrogate, rank_correlation
+from paretolab.circuit.search.surrogate import Surrogate
 from paretolab.circuit.search.tasks import Task
 from paretolab.circuit.stored import write_record
 from paretolab.circuit.tree import Tree

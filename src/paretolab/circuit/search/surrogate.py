@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from paretolab.circuit.search.encoders import Residual
 from paretolab.circuit.search.settings import ModelBased, Pretrained
-from paretolab.rl.adam import require_finite
 from paretolab.rl.exploration import seed_weights
+from paretolab.rl.finite import require_finite
 from paretolab.rl.optimiser import Optimiser
 from paretolab.rl.weights import save_weights
 from paretolab.study.checkpoint import State
@@ -97,12 +97,3 @@ class Surrogate:
     def restore(self, state: State) -> None:
         self._optimiser.restore(state["network"])
         self.updates = state["updates"]
-
-
-def rank_correlation(predicted: np.ndarray, true: np.ndarray) -> float:
-    """Spearman's. It is NaN where either side is constant."""
-    from scipy.stats import spearmanr
-
-    if len(true) < 2 or not np.ptp(predicted) or not np.ptp(true):
-        return math.nan
-    return float(spearmanr(predicted, true).statistic)
