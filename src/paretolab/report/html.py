@@ -22,8 +22,9 @@ def write_page(path: Path, template: str, **content: Any) -> None:
     write_text(path, environment.get_template(template).render(content))
 
 
-def embedded(png: Path) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"
+def embedded(image: Path) -> str:
+    """A PNG, or a GIF, which the page plays."""
+    return f"data:image/{image.suffix[1:]};base64,{base64.b64encode(image.read_bytes()).decode()}"
 
 
 def number(value: float) -> str:

@@ -175,7 +175,7 @@ def _curves(runs: list[Job], methods: list[str], metrics: Mapping[str, Metric]) 
 def _pictures(manifests: Mapping[Job, Manifest], seed: int) -> dict[str, Any]:
     """The domain's own figures, of each dataset and of each method's run with this seed."""
     found = [
-        (f"{job.item}: {name.removesuffix('.png')}", job.folder / name)
+        (f"{job.item}: {name.rpartition('.')[0]}", job.folder / name)
         for job, manifest in manifests.items()
         if job.stage == "dataset" or (job.stage in RUN_STAGES and job.seed == seed)
         for name in manifest.figures()

@@ -16,7 +16,7 @@ from paretolab.study.recorder import Recorder
 class Context:
     folder: Path
     """The job's own, empty at the start. All that it leaves here goes into its manifest, and PNG
-    files are shown in the report and in MLflow."""
+    and GIF files are shown in the report and in MLflow."""
     seed: int
     """The run's seed; 0 in a dataset job, whose seed is one of the study's settings."""
     recorder: Recorder

@@ -94,7 +94,7 @@ class Manifest(Start):
         return InputJob(id=self.id, sha256=value_hash(self.files))
 
     def figures(self) -> list[str]:
-        return [name for name in self.files if name.endswith(".png")]
+        return [name for name in self.files if name.endswith((".png", ".gif"))]
 
 
 class Failure(Record):
