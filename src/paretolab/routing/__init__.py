@@ -1,0 +1,1 @@
+"""Travelling salesman and orienteering routes, from an attention model."""
