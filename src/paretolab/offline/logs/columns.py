@@ -14,11 +14,11 @@ from paretolab.offline.logs.log import (
     as_actions,
     at_lines,
     check_size,
-    quoted,
     refuse,
 )
 from paretolab.ope.episodes import Episodes, Floats, Ints, Names, following
 from paretolab.study.errors import InputError
+from paretolab.study.lines import quoted
 
 LABELS = ("episode", "group")
 FLAGS = ("terminated", "truncated", "allowed", "next_allowed")

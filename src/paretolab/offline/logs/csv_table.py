@@ -1,6 +1,5 @@
 """Tables as CSV, including those that spreadsheets save."""
 
-import csv
 import re
 from array import array
 from collections.abc import Iterator
@@ -18,10 +17,10 @@ from paretolab.offline.logs.columns import (
     assemble,
     plain_name,
 )
-from paretolab.offline.logs.lines import Numbers, read_lines
 from paretolab.offline.logs.log import Log, check_size
 from paretolab.ope.episodes import Episodes
 from paretolab.study.errors import InputError
+from paretolab.study.lines import Numbers, csv_rows, read_lines
 from paretolab.study.tables import write_table
 
 _ROWS_AT_ONCE = 4096
@@ -40,7 +39,7 @@ def header_delimiter(line: str) -> str | None:
 
 def read_csv(path: Path, first_line: int = 1) -> Log:
     delimiter = header_delimiter(next(islice(read_lines(path), first_line - 1, None))) or ","
-    rows = _rows(path, first_line, delimiter)
+    rows = csv_rows(path, first_line, delimiter)
     _, headings = next(rows)
     layout = Layout.of(headings, f"{path}, line {first_line}")
     needed = max(max(positions) for positions in layout.positions.values()) + 1
@@ -84,22 +83,6 @@ def read_csv(path: Path, first_line: int = 1) -> Log:
         for field in codes
     }
     return assemble(path, "CSV table", layout, matrices, labels, np.frombuffer(lines, np.int64))
-
-
-def _rows(path: Path, first_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, each with the line on which it starts."""
-    source = islice(read_lines(path), first_line - 1, None)
-    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = first_line
-    try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                yield line, row
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {line}: the row is not valid CSV ({error}). Check its quotes."
-        ) from None
 
 
 def write_csv(path: Path, episodes: Episodes) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.offline.logs import csv_table, text_formats
-from paretolab.offline.logs.lines import read_lines
-from paretolab.offline.logs.log import Log, quoted
+from paretolab.offline.logs.log import Log
 from paretolab.study.errors import InputError
+from paretolab.study.lines import quoted, read_lines
 
 _MAX_TITLE_LINES = 100
 _KEY = re.compile(r"\s*(?:state|action|reward|next[\s_]*state|done)([\s_]*chain)?\s*=", re.I)

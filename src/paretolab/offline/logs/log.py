@@ -13,7 +13,6 @@ MAX_FEATURES = 10_000
 MAX_ACTIONS = 1_000
 MAX_VALUES = 500_000_000
 MAX_REWARD = 1e100
-MAX_LINE_CHARACTERS = 100_000_000
 
 Where = Callable[[int], str]
 """Names the file and the line that hold a row."""
@@ -72,9 +71,3 @@ def check_rewards(log: Log) -> None:
         log.where,
         lambda row: f"the reward is {reward[row]:g}, and OPE takes up to {MAX_REWARD:g} in size.",
     )
-
-
-def quoted(text: str) -> str:
-    """A piece of a user's file, short and printable enough for a message."""
-    text = text.strip()
-    return repr(text if len(text) <= 40 else f"{text[:37]}...")

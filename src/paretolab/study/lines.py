@@ -1,20 +1,36 @@
-"""The lines of a text file, and the numbers in them as people write them."""
+"""The lines and rows of a text file, and the numbers in them as people write them."""
 
+import csv
 import math
 import re
+import stat
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from paretolab.offline.logs.log import MAX_LINE_CHARACTERS, quoted
 from paretolab.study.errors import InputError
 from paretolab.study.text import open_text
+
+MAX_LINE_CHARACTERS = 100_000_000
 
 _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _TYPOGRAPHY = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{FULLWIDTH FULL STOP}": "."}
 )
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def check_file_size(path: Path, max_bytes: int) -> None:
+    """For a reader that opens its file more than once, which a pipe or a device does not allow."""
+    try:
+        found = path.stat()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    if not stat.S_ISREG(found.st_mode):
+        raise InputError(f"{path}: this is a folder, pipe or device. Name a file.")
+    if found.st_size > max_bytes:
+        raise InputError(f"{path}: it has {found.st_size:,} bytes, and the limit is {max_bytes:,}.")
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -27,6 +43,28 @@ def read_lines(path: Path) -> Iterator[str]:
                 )
             # Files that were joined end to end keep their byte order marks.
             yield line.removeprefix("\ufeff")
+
+
+def csv_rows(path: Path, first_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the line on which it starts."""
+    source = islice(read_lines(path), first_line - 1, None)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first_line
+    try:
+        for row in reader:
+            if any(map(str.strip, row)):
+                yield line, row
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: the row is not valid CSV ({error}). Check its quotes."
+        ) from None
+
+
+def quoted(text: str) -> str:
+    """A piece of a user's file, short and printable enough for a message."""
+    text = text.strip()
+    return repr(text if len(text) <= 40 else f"{text[:37]}...")
 
 
 class Numbers:
