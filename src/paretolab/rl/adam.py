@@ -30,7 +30,7 @@ class AdamW(nn.Module):
         last_step: int | None = None,
     ) -> None:
         super().__init__()
-        self._learning_rate, self._last_step = learning_rate, last_step
+        self.learning_rate, self._last_step = learning_rate, last_step
         self._weight_decay, self._max_norm = weight_decay, max_norm
         # In a tuple, so that the parameter is not saved with this module's state as well.
         self._held = (parameter,)
@@ -48,7 +48,7 @@ class AdamW(nn.Module):
             norms = torch.linalg.vector_norm(gradient, dim=-1, keepdim=True)
             gradient.mul_(self._max_norm / norms.clamp_(min=self._max_norm))
         steps = int(self.steps.add_(1))
-        rate = annealed(self._learning_rate, steps, self._last_step)
+        rate = annealed(self.learning_rate, steps, self._last_step)
         self.first.lerp_(gradient, 1 - _BETAS[0])
         self.second.lerp_(gradient.square_(), 1 - _BETAS[1])
         unbias = math.sqrt(1 - _BETAS[1] ** steps)

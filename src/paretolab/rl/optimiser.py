@@ -1,4 +1,4 @@
-"""Adam or RMSprop for any module, with all its parameters moved into one tensor."""
+"""Adam, RMSprop or Muon for any module, with all its parameters moved into one tensor."""
 
 from typing import Any, Literal
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from paretolab.rl.adam import AdamW
+from paretolab.rl.muon import Muon
 
 _RMSPROP_DECAY, _RMSPROP_EPSILON = 0.99, 1e-8
 
@@ -17,7 +18,7 @@ class RmsProp(nn.Module):
 
     def __init__(self, parameter: nn.Parameter, learning_rate: float) -> None:
         super().__init__()
-        self._held, self._learning_rate = (parameter,), learning_rate
+        self._held, self.learning_rate = (parameter,), learning_rate
         self.register_buffer("second", torch.zeros_like(parameter))
 
     @torch.no_grad()
@@ -27,7 +28,7 @@ class RmsProp(nn.Module):
         assert gradient is not None
         self.second.lerp_(gradient.square(), 1 - _RMSPROP_DECAY)
         parameter.addcdiv_(
-            gradient, self.second.sqrt().add_(_RMSPROP_EPSILON), value=-self._learning_rate
+            gradient, self.second.sqrt().add_(_RMSPROP_EPSILON), value=-self.learning_rate
         )
 
 
@@ -39,10 +40,11 @@ class Optimiser:
         self,
         module: nn.Module,
         learning_rate: float,
-        kind: Literal["adam", "rmsprop"] = "adam",
+        kind: Literal["adam", "rmsprop", "muon"] = "adam",
         clamp: float | None = None,
+        max_norm: float | None = None,
     ) -> None:
-        self._module, self._kind, self._clamp = module, kind, clamp
+        self._module, self._kind, self._clamp, self._max_norm = module, kind, clamp, max_norm
         self._parameters = list(module.parameters())
         self._flat = nn.Parameter(torch.cat([p.detach().flatten() for p in self._parameters]))
         views = self._flat.data.split([p.numel() for p in self._parameters])
@@ -52,8 +54,11 @@ class Optimiser:
         self._rule = self._new_rule()
 
     def step(self, loss: Tensor) -> None:
-        """Descend the gradient of `loss`, each entry of which is clamped first."""
-        gradient = torch.cat([g.flatten() for g in torch.autograd.grad(loss, self._parameters)])
+        """Descend the gradient of `loss`, with its norm and then each entry limited first."""
+        parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        gradient = torch.cat([part.flatten() for part in parts])
+        if self._max_norm:
+            gradient.mul_(self._max_norm / gradient.norm().clamp_(min=self._max_norm))
         self._flat.grad = gradient.clamp_(-self._clamp, self._clamp) if self._clamp else gradient
         self._rule.step()
 
@@ -62,9 +67,7 @@ class Optimiser:
         self._rule = self._new_rule()
 
     def set_learning_rate(self, learning_rate: float) -> None:
-        averages, self._learning_rate = self._rule.state_dict(), learning_rate
-        self._rule = self._new_rule()
-        self._rule.load_state_dict(averages)
+        self._learning_rate = self._rule.learning_rate = learning_rate
 
     def state(self) -> dict[str, Any]:
         """The module's weights too."""
@@ -79,5 +82,7 @@ class Optimiser:
         self._module.load_state_dict(state["module"])
         self._rule.load_state_dict(state["rule"])
 
-    def _new_rule(self) -> AdamW | RmsProp:
+    def _new_rule(self) -> AdamW | RmsProp | Muon:
+        if self._kind == "muon":
+            return Muon(self._flat, self._learning_rate, [p.shape for p in self._parameters])
         return (AdamW if self._kind == "adam" else RmsProp)(self._flat, self._learning_rate)

@@ -1,0 +1,29 @@
+"""Learning-rate schedules, as shares of the highest rate."""
+
+from typing import Literal
+
+Schedule = Literal["linear", "constant", "exponential", "cyclic"]
+
+_WARM_UP_STEPS = 20
+_FALLING_SHARE = 0.7
+
+
+def rate_share(
+    schedule: Schedule, step: int, steps: int, lowest: float = 0.01, cycles: int = 3
+) -> float:
+    """At `step` of `steps`, counted from 0.
+
+    `linear` warms up, holds, and falls to `lowest`. `exponential` falls to it from the start.
+    `cyclic` rises from it and returns `cycles` times, half as far each time (triangular2).
+    """
+    done = step / steps
+    if schedule == "constant":
+        return 1.0
+    if schedule == "exponential":
+        return float(lowest**done)
+    if schedule == "cyclic":
+        cycle, phase = divmod(done * cycles, 1)
+        height = (1 - abs(2 * phase - 1)) / 2**cycle
+    else:
+        height = min(1, (step + 1) / _WARM_UP_STEPS, (1 - done) / _FALLING_SHARE)
+    return float(lowest + (1 - lowest) * height)
