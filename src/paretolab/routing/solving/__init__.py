@@ -1,0 +1,1 @@
+"""`paretolab solve`: a user's own file, the model's proposals for it, and local search."""
