@@ -17,6 +17,7 @@ MAX_TITLE_LINES = 50
 _SPACES = " "
 _DELIMITERS = ("\t", ";", "|", ",", _SPACES)
 _UNIT = re.compile(r"\([^()]*\)$|\[[^\[\]]*\]$")
+_FAILED_CELL = re.compile(r"#[A-Z/0]+[!?]|#N/?[AV]")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -73,8 +74,9 @@ def read_user_table(
 
     lines: list[int] = []
     for line, row in _rows(path, first_line + bool(header), delimiter):
-        # A label may look like `#7`.
-        if row == header or re.match(r"#(\s|$)" if first_is_text else "#", row[0]):
+        # A label may look like `#7`, and a spreadsheet's failed cell like `#N/A`.
+        comment = re.match(r"#(\s|$)" if first_is_text else "#", row[0])
+        if row == header or (comment and not _FAILED_CELL.fullmatch(row[0].strip())):
             continue
         # Between spaces an empty cell leaves no trace, so a short row would shift its columns.
         needed = named if delimiter == _SPACES else max(positions.values()) + 1

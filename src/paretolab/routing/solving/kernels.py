@@ -376,7 +376,7 @@ def _exchange(s: Search, p: Prizes, spare: float) -> bool:
     for at in range(s.counts[SIZE]):
         old = s.tour[at]
         before, beyond = _previous(s, old), _next(s, old)
-        room = spare + _detour(s, before, old, beyond) - s.tolerance
+        room = spare + _detour(s, before, old, beyond)
         for new in range(len(s.place) if old else 0):
             if s.place[new] < 0 and p.worth[new] - p.worth[old] > most:
                 if _detour(s, before, new, beyond) <= room:

@@ -14,6 +14,8 @@ Route = NDArray[np.int64]
 
 _SURVIVORS = (12, 4, 1)
 """How many routes go into each stage. The stages share the rounds equally."""
+_LARGE = 1500
+"""A longer route needs all of the rounds for itself."""
 _TOUR_NEAR, _ROUTE_NEAR = 8, 16
 _TOUR_HEAT = 0.2
 """At the start of annealing, in mean edges."""
@@ -34,11 +36,12 @@ class Improver(Protocol):
 def improve(improver: Improver, starts: Iterable[Route], rounds: int) -> Route:
     """The best route found, from node 0. With no rounds, the best of the starts' local optima."""
     routes = [improver.anneal(start, 0) for start in starts]
-    for survivors in _SURVIVORS if rounds else ():
+    stages = _SURVIVORS if len(routes[0]) <= _LARGE else (1,)
+    for survivors in stages if rounds else ():
         # Equal ranks almost always mean the same route.
         distinct = {improver.rank(route): route for route in routes}
         best = [distinct[rank] for rank in sorted(distinct)]
-        each = rounds // (len(_SURVIVORS) * survivors)
+        each = rounds // (len(stages) * survivors)
         routes = [improver.anneal(best[k % len(best)], each) for k in range(survivors)]
     return from_depot(min(routes, key=improver.rank))
 
