@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import cluster
 import pytest
 from hypothesis import settings
 from project import Project
@@ -14,6 +15,10 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 # They never write to a server that the developer has chosen.
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# Nor do they reach a real cluster, which Snakemake's plugin would ask about as it loads.
+os.environ.pop("SNAKEMAKE_PROFILE", None)
+if not cluster.is_running():
+    os.environ["SLURM_CONF"] = os.devnull
 
 
 def missing(reason):

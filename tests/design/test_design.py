@@ -73,11 +73,13 @@ def test_a_second_call_only_puts_back_what_is_missing(out):
     assert (out / "netlists/notes.v").read_text() == "mine"
 
 
-def test_a_misspelt_cell_leaves_the_earlier_design_finished(out):
+def test_a_misspelt_cell_once_corrected_costs_no_second_design(out):
     before = Project(out).manifests()
     error = Project(out.parent).paretolab(*COMMAND, "--dont-use=NADN*", status=2).stderr
     assert "'NADN*' matches no cell" in error
-    assert Project(out).manifests() == before
+    Project(out.parent).paretolab(*COMMAND)
+    after = Project(out).manifests()
+    assert {key for key in before if after[key] != before[key]} == {"dataset/mac/library"}
 
 
 @pytest.mark.parametrize("name", ["constraints.sdc", "rtl/mac_01.v", "netlists/mac_99.v"])

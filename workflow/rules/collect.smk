@@ -11,6 +11,8 @@ rule collect:
         COLLECT.log,
     benchmark:
         COLLECT.benchmark
+    group:
+        "summaries"
     threads: COLLECT.threads
     resources:
         mem_mb=COLLECT.mem_mb,

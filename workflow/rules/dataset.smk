@@ -15,6 +15,7 @@ rule dataset:
     resources:
         mem_mb=DATASET.mem_mb,
         runtime=DATASET.runtime,
+        gpu=DATASET.gpu,
     params:
         job=DATASET.key,
         fingerprint=DATASET.fingerprint,

@@ -15,6 +15,7 @@ rule evaluate:
     resources:
         mem_mb=EVALUATE.mem_mb,
         runtime=EVALUATE.runtime,
+        gpu=EVALUATE.gpu,
     params:
         job=EVALUATE.key,
         fingerprint=EVALUATE.fingerprint,

@@ -15,6 +15,7 @@ rule ope:
     resources:
         mem_mb=OPE.mem_mb,
         runtime=OPE.runtime,
+        gpu=OPE.gpu,
     params:
         job=OPE.key,
         fingerprint=OPE.fingerprint,

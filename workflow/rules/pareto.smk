@@ -11,6 +11,8 @@ rule pareto:
         PARETO.log,
     benchmark:
         PARETO.benchmark
+    group:
+        "summaries"
     threads: PARETO.threads
     resources:
         mem_mb=PARETO.mem_mb,

@@ -11,6 +11,8 @@ rule study_report:
         REPORT.log,
     benchmark:
         REPORT.benchmark
+    group:
+        "summaries"
     threads: REPORT.threads
     resources:
         mem_mb=REPORT.mem_mb,
@@ -37,6 +39,7 @@ rule index:
         INDEX.log,
     benchmark:
         INDEX.benchmark
+    localrule: True
     threads: INDEX.threads
     resources:
         mem_mb=INDEX.mem_mb,

@@ -15,6 +15,7 @@ rule select:
     resources:
         mem_mb=SELECT.mem_mb,
         runtime=SELECT.runtime,
+        gpu=SELECT.gpu,
     params:
         job=SELECT.key,
         fingerprint=SELECT.fingerprint,

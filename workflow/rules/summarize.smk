@@ -11,6 +11,8 @@ rule summarize:
         SUMMARIZE.log,
     benchmark:
         SUMMARIZE.benchmark
+    group:
+        "summaries"
     threads: SUMMARIZE.threads
     resources:
         mem_mb=SUMMARIZE.mem_mb,

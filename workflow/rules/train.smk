@@ -15,6 +15,7 @@ rule train:
     resources:
         mem_mb=TRAIN.mem_mb,
         runtime=TRAIN.runtime,
+        gpu=TRAIN.gpu,
     params:
         job=TRAIN.key,
         fingerprint=TRAIN.fingerprint,

@@ -34,6 +34,17 @@ def run(
     ] = None,
     cores: Cores = None,
     directory: Directory = Path(),
+    profile: Annotated[
+        str | None,
+        typer.Option(
+            help="Run on a cluster: 'slurm', 'slurm-no-accounting', or a Snakemake profile's "
+            "folder. Then -j is the most jobs at once."
+        ),
+    ] = None,
+    rerun_changed_code: Annotated[
+        bool,
+        typer.Option("--rerun-changed-code", help="Redo the results that other source code made."),
+    ] = False,
 ) -> None:
     """Run a config's studies, or what is left of them."""
     from paretolab.pipeline.packaged import DEMO, find_config
@@ -42,7 +53,15 @@ def run(
     rest = list(arguments or [])
     config = find_config(rest.pop(0)) if rest and not rest[0].startswith("-") else DEMO
     with stopping_politely():
-        report = run_workflow(config, directory, cores, rest, typer.echo)
+        report = run_workflow(
+            config,
+            directory,
+            cores,
+            rest,
+            typer.echo,
+            profile=profile,
+            rerun_changed_code=rerun_changed_code,
+        )
     if report.exists():
         typer.echo(f"Report: {report}")
 

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -58,23 +57,11 @@ def design(
         "methods": [{"name": _METHOD, "algorithm": _SEARCH}],
     }
     make_room(out, problem.name)
-    config = yaml.safe_dump({"studies": [study]})
-    if (out / CONFIG).exists() and (out / CONFIG).read_text() != config:
-        _try_library(problem)
-    write_text(out / CONFIG, config)
+    write_text(out / CONFIG, yaml.safe_dump({"studies": [study]}))
     job = Job.of_run(problem.name[:64], _METHOD, seed).at("evaluate")
     with _compiling_ahead(cores > 1), _following(out.absolute() / job.log, say):
         run_workflow(out / CONFIG, out, cores, say=say)
     return deliver(out, job, problem.name)
-
-
-def _try_library(problem: Problem) -> None:
-    """The workflow would find a misspelt cell only after discarding the folder's earlier design."""
-    from paretolab.circuit.bench import Bench, write_library
-
-    with tempfile.TemporaryDirectory() as folder:
-        write_library(problem, list(map(locate, problem.library_files)), Path(folder))
-        Bench.open(problem, Path(folder))
 
 
 def _available_cores() -> int:

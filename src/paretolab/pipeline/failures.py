@@ -18,8 +18,12 @@ def describe(failures: Iterable[Failure]) -> str:
     lines = (
         failure.message
         if failure.cause == "input"
-        else f"{failure.job} failed: {failure.message.rstrip('.')}. "
-        f"See {Job.from_key(failure.job).log.absolute()}."
+        else f"{failure.job} failed: {failure.message.rstrip('.')}.{_log_of(failure)}"
         for failure in failures
     )
     return "\n".join(dict.fromkeys(lines))
+
+
+def _log_of(failure: Failure) -> str:
+    log = Job.from_key(failure.job).log
+    return f" See {log.absolute()}." if log.exists() else ""

@@ -1,13 +1,14 @@
 """One job of the workflow: `python -m paretolab.pipeline.job PLAN KEY`.
 
-The work runs in a child process. This one passes on a request to stop, keeps the journal's
-heartbeat, and records how the child ended, even if it ended without a word.
+The work runs in a child process. This one claims the job's folder, passes on a request to stop,
+keeps the heartbeats, and records how the child ended, even if it ended without a word.
 """
 
 import faulthandler
 import logging
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -23,7 +24,8 @@ from paretolab.pipeline.determinism import fix_threads
 from paretolab.pipeline.plan import Plan
 from paretolab.pipeline.plugins import allow_imports_from
 from paretolab.pipeline.provenance import provenance
-from paretolab.study.errors import InputError
+from paretolab.study.claims import SILENCE_S, Claim, Owner, is_alive
+from paretolab.study.errors import InputError, disk_full, says_disk_full
 from paretolab.study.journal import HEARTBEAT_S, Journal, Status, open_journal
 from paretolab.study.layout import RUN_STAGES, Job
 from paretolab.study.records import Cause, Failure, Manifest, Start
@@ -31,6 +33,7 @@ from paretolab.study.records import Cause, Failure, Manifest, Start
 CRASHED, BAD_INPUT, STOPPED = 1, 2, os.EX_TEMPFAIL
 GRACE_S = 60
 """How long a job that was asked to stop may take to reach its next checkpoint."""
+_SHORT_OF_MEMORY = re.compile(r"MemoryError|out of memory|allocate memory|bad_alloc")
 
 
 def run_job(plan: Plan, job: Job) -> int:
@@ -40,6 +43,25 @@ def run_job(plan: Plan, job: Job) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: stop.set())
 
+    # A cluster may start a retry while the attempt before it is still saving its state.
+    claim = Claim(job.claim)
+    deadline = time.monotonic() + GRACE_S + SILENCE_S
+    try:
+        while not claim.acquire():
+            if stop.wait(0.5):
+                return STOPPED
+            if time.monotonic() > deadline:
+                return _fail(job, "killed", f"its folder has another writer: {claim.last_owner()}")
+        claim.sign(Owner(pid=os.getpid()))
+        return _supervise(plan, job, claim, stop)
+    except OSError as error:
+        return _fail_by(job, error)
+    finally:
+        job.progress.unlink(missing_ok=True)
+        claim.release()
+
+
+def _supervise(plan: Plan, job: Job, claim: Claim, stop: threading.Event) -> int:
     for stage in RUN_STAGES if job.stage == "train" else (job.stage,):
         job.at(stage).failure.unlink(missing_ok=True)
     journal = None
@@ -48,16 +70,19 @@ def run_job(plan: Plan, job: Job) -> int:
         if job.stage == "train":
             journal, start = open_journal(job, start)
     except InputError as error:
-        return _fail(job, "input", str(error))
+        return _fail_by(job, error)
 
     context = multiprocessing.get_context("fork")
     child = context.Process(target=_work, args=(plan, job, start, journal))
     child.start()
+    claim.keep_fresh()
     _watch(child, stop, journal)
     status = _outcome(job, child.exitcode or 0, stop.is_set())
     if journal:
-        journal.end(status)
+        with suppress(OSError):  # a whole result counts, even if the disk is now full
+            journal.end(status)
     if status == "finished":
+        job.failure.unlink(missing_ok=True)  # of a second writer that gave up waiting
         return 0
     return child.exitcode if child.exitcode in (BAD_INPUT, STOPPED) else CRASHED
 
@@ -71,17 +96,17 @@ def new_start(plan: Plan, job: Job) -> Start:
         settings=task.settings,
         input_files=task.files,
         input_jobs={k: Manifest.read(Job.from_key(k).manifest).as_input() for k in task.after},
-        provenance=provenance(),
+        provenance=provenance(task.outside_code),
         started=datetime.now(UTC),
     )
 
 
 def _watch(child: BaseProcess, stop: threading.Event, journal: Journal | None) -> None:
-    launcher = os.getppid()
+    launcher = int(os.environ.get("PARETOLAB_SNAKEMAKE") or os.getppid())
     beaten = last_unasked = time.monotonic()
     while child.exitcode is None:
         now = time.monotonic()
-        if os.getppid() != launcher:
+        if not is_alive(launcher):
             stop.set()
         if not stop.is_set():
             last_unasked = now
@@ -90,7 +115,8 @@ def _watch(child: BaseProcess, stop: threading.Event, journal: Journal | None) -
         else:
             child.kill()
         if journal and now - beaten > HEARTBEAT_S:
-            journal.beat()
+            with suppress(OSError):
+                journal.beat()
             beaten = now
         child.join(0.2)
     with suppress(ProcessLookupError, PermissionError):
@@ -100,8 +126,8 @@ def _watch(child: BaseProcess, stop: threading.Event, journal: Journal | None) -
 def _outcome(job: Job, exit_code: int, asked_to_stop: bool) -> Status:
     if exit_code == 0 and job.manifest.exists():
         return "finished"
-    if job.failure.exists():
-        return "failed"
+    if failure := Failure.find(job.failure):
+        return "killed" if failure.cause == "killed" else "failed"
     if asked_to_stop or exit_code == STOPPED:
         return "killed"
     if exit_code == -signal.SIGKILL:
@@ -112,10 +138,28 @@ def _outcome(job: Job, exit_code: int, asked_to_stop: bool) -> Status:
     return "failed"
 
 
-def _fail(job: Job, cause: Cause, message: str) -> int:
-    print(message, file=sys.stderr)
-    Failure(job=job.key, cause=cause, message=message, time=datetime.now(UTC)).write(job.failure)
+def _fail(job: Job, cause: Cause, message: str, repeats: bool = False) -> int:
+    now = datetime.now(UTC)
+    with suppress(OSError):
+        Failure(job=job.key, cause=cause, message=message, time=now, repeats=repeats).write(
+            job.failure
+        )
+    with suppress(OSError):
+        print(message, file=sys.stderr, flush=True)
     return BAD_INPUT if cause == "input" else CRASHED
+
+
+def _fail_by(job: Job, error: Exception) -> int:
+    """An exception would repeat, unless it tells of the machine's memory or of its files."""
+    if says_disk_full(str(error)):
+        return _fail(job, "input", str(disk_full()), repeats=True)
+    if isinstance(error, InputError):
+        return _fail(job, "input", str(error), repeats=True)
+    with suppress(OSError):
+        traceback.print_exception(error)
+    message = f"{type(error).__name__}: {error}"
+    passing = isinstance(error, OSError) or _SHORT_OF_MEMORY.search(message)
+    return _fail(job, "crash", message, repeats=not passing)
 
 
 def _work(plan: Plan, job: Job, start: Start, journal: Journal | None) -> None:
@@ -139,11 +183,8 @@ def _work(plan: Plan, job: Job, start: Start, journal: Journal | None) -> None:
     except Interrupted:
         print("Stopped on request. The next call resumes.", file=sys.stderr)
         code = STOPPED
-    except InputError as error:
-        code = _fail(job, "input", str(error))
     except Exception as error:
-        traceback.print_exc()
-        code = _fail(job, "crash", f"{type(error).__name__}: {error}")
+        code = _fail_by(job, error)
     sys.exit(code)
 
 

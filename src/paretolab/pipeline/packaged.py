@@ -11,6 +11,7 @@ _PACKAGE = Path(paretolab.__file__).parent
 _ROOT = _PACKAGE if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
 
 SNAKEFILE = _ROOT / "workflow" / "Snakefile"
+PROFILES = _ROOT / "workflow" / "profiles"
 CONFIGS = _ROOT / "config"
 DEMO = CONFIGS / "config.yaml"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,13 @@ from pydantic import BaseModel
 
 from paretolab.pipeline.config import Config, StudySpec, check_config
 from paretolab.pipeline.plugins import allow_imports_from
+from paretolab.pipeline.provenance import outside_code
 from paretolab.pipeline.validation import located
 from paretolab.study.domain import Domain, Needs
 from paretolab.study.errors import InputError
 from paretolab.study.files import value_hash
-from paretolab.study.layout import Job
-from paretolab.study.method import Method
+from paretolab.study.layout import RUN_STAGES, Job
+from paretolab.study.method import Learner, Method
 from paretolab.study.records import InputFile, Record
 from paretolab.study.sources import content_hash
 
@@ -34,6 +36,9 @@ class Task(BaseModel):
     threads: int
     mem_mb: int
     runtime_min: int
+    gpus: int = 0
+    outside_code: dict[str, str] = {}
+    """The hash of each user's module that it runs. This is no part of its fingerprint."""
 
 
 class Plan(Record):
@@ -41,19 +46,22 @@ class Plan(Record):
     import_folders: list[str]
     tasks: dict[str, Task]
     """By job key, each after those that it reads."""
+    source: str = ""
+    """The config's path, for messages."""
 
 
 def make_plan(data: Any, source: Path) -> Plan:
     """Check a config and all the files that it names, which start at the working directory."""
     import_folders = [str(Path.cwd()), str(source.absolute().parent)]
     allow_imports_from(import_folders)
-    config = check_config(data, _shortest(source))
+    name = _shortest(source)
+    config = check_config(data, name)
     planner = _Planner()
-    reports = [planner.add_study(name, study) for name, study in config.studies.items()]
+    reports = [planner.add_study(*named) for named in config.studies.items()]
     index = planner.add(Job("index"), _SUMMARIES, after=reports)
     if config.tracking != "none":
         planner.add(Job("track"), Needs(runtime_min=120), after=[index])
-    return Plan(config=config, import_folders=import_folders, tasks=planner.tasks)
+    return Plan(config=config, import_folders=import_folders, tasks=planner.tasks, source=name)
 
 
 def result_settings(method: Method) -> dict[str, Any]:
@@ -74,8 +82,11 @@ class _Planner:
         """Add every job of a study, and return its last."""
         domain = study.load_domain()
         scored: list[Job] = []
+        known = len(self.tasks)
+        code = {"": outside_code(type(domain))}
         for method_name, spec in study.methods.items():
             method = study.load_method(method_name)
+            code[method_name] = outside_code(type(domain), type(method))
             with located(spec.where):
                 domain.check(method)
                 train = _with_method(domain.train_needs(method), spec.algorithm, method)
@@ -111,6 +122,8 @@ class _Planner:
                 after = [*results, *evaluations]
                 results.append(self._add_reader(Job("pareto", name), needs, domain, after))
             shown = {"domain": study.domain, "study": domain.as_json(), "notes": domain.notes()}
+        for job in map(Job.from_key, islice(self.tasks, known, None)):
+            self.tasks[job.key].outside_code = code[job.method if job.stage in RUN_STAGES else ""]
         summary = self.add(Job("summarize", name), _SUMMARIES, after=results)
         return self.add(
             Job("report", name), replace(_SUMMARIES, settings=shown), [summary, *selections]
@@ -135,6 +148,7 @@ class _Planner:
             threads=needs.threads,
             mem_mb=needs.mem_mb,
             runtime_min=needs.runtime_min,
+            gpus=needs.gpus,
         )
         return job
 
@@ -173,6 +187,7 @@ def _with_method(needs: Needs, algorithm: str, method: Method) -> Needs:
         threads=max(needs.threads, method.threads),
         mem_mb=method.mem_mb or needs.mem_mb,
         runtime_min=method.runtime or needs.runtime_min,
+        gpus=max(needs.gpus, int(isinstance(method, Learner) and method.device == "cuda")),
     )
 
 

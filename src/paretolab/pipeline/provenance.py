@@ -3,6 +3,8 @@
 import platform
 import socket
 import subprocess
+import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -11,12 +13,13 @@ from pathlib import Path
 import paretolab
 from paretolab.study.files import file_hash, value_hash
 from paretolab.study.records import Provenance
+from paretolab.study.settings import Settings
 
 _PACKAGE = Path(paretolab.__file__).parent
 _DECISIVE = ("paretolab", "snakemake", "torch", "numpy", "numba", "scipy", "pyosys", "pygmo")
 
 
-def provenance() -> Provenance:
+def provenance(outside_code: Mapping[str, str] | None = None) -> Provenance:
     versions = {"python": platform.python_version()}
     for package in _DECISIVE:
         with suppress(PackageNotFoundError):
@@ -27,7 +30,23 @@ def provenance() -> Provenance:
         host=socket.gethostname(),
         platform=f"{platform.system()} {platform.machine()}",
         versions=versions,
+        outside_code=dict(outside_code or {}),
     )
+
+
+def is_other_code(made: Provenance, outside_code: Mapping[str, str]) -> bool:
+    """Whether a result came from other source than the package's and these modules' today."""
+    edited = any(outside_code.get(name, was) != was for name, was in made.outside_code.items())
+    return edited or made.source_sha256 != source_hash()
+
+
+@cache
+def outside_code(*classes: type) -> dict[str, str]:
+    """The hash of each user's module that defines one of these classes, or a base of one."""
+    bases = (base for own in classes for base in own.__mro__ if issubclass(base, Settings))
+    names = {base.__module__ for base in bases if not base.__module__.startswith("paretolab.")}
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in sorted(names)}
+    return {name: file_hash(Path(file)) for name, file in files.items() if file}
 
 
 @cache

@@ -3,25 +3,30 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-
-import psutil
+from typing import IO
 
 from paretolab.pipeline.failures import describe, failures_since
 from paretolab.pipeline.packaged import SNAKEFILE
 from paretolab.pipeline.plan import make_plan
-from paretolab.pipeline.snakefile import CONFIG_VARIABLE, review_results, tracking_warnings
+from paretolab.pipeline.profiles import executor_of, find_profile, require_slurm
+from paretolab.pipeline.review import RERUN_VARIABLE, review_results
+from paretolab.pipeline.session import LAUNCHER_VARIABLE, PREFIX
+from paretolab.pipeline.snakefile import CONFIG_VARIABLE, tracking_warnings
 from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.errors import InputError, WorkflowFailed
+from paretolab.study.errors import InputError, WorkflowFailed, disk_full, says_disk_full
 from paretolab.study.files import make_folder
 from paretolab.study.layout import INDEX
+
+_NEARLY_FULL_BYTES = 100_000
 
 
 def run_workflow(
@@ -30,73 +35,98 @@ def run_workflow(
     cores: int | None = None,
     snakemake_args: Sequence[str] = (),
     say: Callable[[str], None] = print,
+    *,
+    profile: str | None = None,
+    rerun_changed_code: bool = False,
 ) -> Path:
     """Run all that `config` asks for in `directory`, and return the path of the report.
 
     `say` gets a line as each job starts. With `snakemake_args`, Snakemake's own output is shown.
-    Raises `InputError` for a user's mistake, `WorkflowFailed` if a job failed otherwise, and
-    `KeyboardInterrupt` once the jobs have stopped after SIGINT or SIGTERM.
+    Under a cluster's `profile`, `cores` is the most jobs to submit at once.
+    Raises `InputError` for a user's mistake or a folder in use, `WorkflowFailed` if a job failed
+    otherwise, and `KeyboardInterrupt` once the jobs have stopped after SIGINT or SIGTERM.
     """
     data = read_yaml(config)
     config, directory = config.absolute(), directory.absolute()
+    chosen = [f"--profile={find_profile(profile)}"] if profile else []
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(SNAKEFILE), *chosen]
+    command += [f"--directory={directory}", *_limit(cores, [*chosen, *snakemake_args])]
     make_folder(directory)
-    by_hand = shlex.join(["paretolab", "run", str(config), "-d", str(directory), "--"])
+    again = shlex.join(["paretolab", "run", str(config), "-d", str(directory)])
     with chdir(directory):
-        if warning := review_results(make_plan(data, config), by_hand)[1]:
-            say(warning)
+        warning = review_results(make_plan(data, config), f"{again} --rerun-changed-code")[1]
+    if warning and not rerun_changed_code:
+        say(warning)
 
     started = datetime.now(UTC)
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(SNAKEFILE)]
-    command += [f"--directory={directory}", f"--cores={cores or 'all'}", *snakemake_args]
+    variables = {CONFIG_VARIABLE: str(config), LAUNCHER_VARIABLE: str(os.getpid())}
     with (
         subprocess.Popen(
-            command,
-            env={**os.environ, CONFIG_VARIABLE: str(config)},
-            stderr=None if snakemake_args else subprocess.PIPE,
+            [*command, *snakemake_args],
+            env=os.environ | variables | ({RERUN_VARIABLE: "1"} if rerun_changed_code else {}),
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
         ) as snakemake,
-        _passing_on_stops(snakemake.pid) as stopped,
+        _passing_on_stops(snakemake.stdin) as stopped,
     ):
-        output = _show_progress(snakemake.stderr or (), say)
+        output = _follow(snakemake.stderr or (), say, verbatim=bool(snakemake_args))
         snakemake.wait()
 
     if stopped.is_set():
         raise KeyboardInterrupt
     with chdir(directory):
         if snakemake.returncode:
-            failures = failures_since(started)
-            if failures and all(failure.cause == "input" for failure in failures):
-                raise InputError(describe(failures))
-            raise WorkflowFailed(describe(failures) or _own_error(output, directory, by_hand))
+            raise _explained(output, started, shown=bool(snakemake_args))
         for warning in tracking_warnings(started):
             say(warning)
     return directory / INDEX
 
 
-def _own_error(output: list[str], directory: Path, by_hand: str) -> str:
-    """Why Snakemake failed, when no job did."""
-    if "LockException:\n" in output:
-        return (
-            f"{directory}: another workflow is running here, or one was killed. If none is "
-            f"running, remove its lock and try again: {by_hand} --unlock"
-        )
-    after_header = "".join(output[-30:]).rpartition("Building DAG of jobs...\n")[2]
-    return f"{after_header}Snakemake failed."
+def _limit(cores: int | None, arguments: Sequence[str]) -> list[str]:
+    """On a cluster `--cores` would cap each job's threads, at what this machine has."""
+    executor = executor_of(arguments)
+    if executor in ("local", "dryrun", "touch"):
+        return [f"--cores={cores or 'all'}"]
+    if executor == "slurm" and not {"-n", "--dry-run", "--dryrun"} & set(arguments):
+        require_slurm()
+    return [f"--jobs={cores}"] if cores else []
 
 
-def _show_progress(lines: Iterable[str], say: Callable[[str], None]) -> list[str]:
+def _explained(output: list[str], started: datetime, shown: bool) -> Exception:
+    if output and output[-1].startswith(PREFIX):
+        return InputError(output[-1].removeprefix(PREFIX).strip())
+    if any(map(says_disk_full, output)) or shutil.disk_usage(".").free < _NEARLY_FULL_BYTES:
+        return disk_full()
+    failures = failures_since(started)
+    if failures and all(failure.cause == "input" for failure in failures):
+        return InputError(describe(failures))
+    last_words = "" if shown else "".join(output[-30:]).rpartition("Building DAG of jobs...\n")[2]
+    return WorkflowFailed(describe(failures) or f"{last_words}Snakemake failed.")
+
+
+def _follow(lines: Iterable[str], say: Callable[[str], None], verbatim: bool) -> list[str]:
     """Tell of each job as Snakemake starts it, and return all that Snakemake wrote."""
     output = []
     total, keys = 0, dict[str, str]()
+    failed: set[str] = set()
     for line in lines:
         output.append(line)
-        if found := re.match(r"total +(\d+)$", line):
+        if line.startswith(PREFIX):
+            if line.startswith(f"{PREFIX}Waiting"):
+                say(line.removeprefix(PREFIX).strip())
+        elif verbatim:
+            print(line, end="", file=sys.stderr)
+        elif found := re.match(r"total +(\d+)$", line):
             total = int(found[1]) - 1  # the rule `all` does no work
-        elif found := re.match(r"Job (\d+): (\S+)$", line):
+        elif found := re.match(r" *Job (\d+): (\S+)$", line):
+            again = " again" * (found[1] in keys)
             keys[found[1]] = found[2]
-            say(f"[{len(keys)}/{total}] {found[2]}")
-        elif (found := re.match(r" +jobid: (\d+)$", line)) and found[1] in keys:
+            failed.discard(found[1])
+            say(f"[{len(keys)}/{total}] {found[2]}{again}")
+        elif (found := re.match(r" +jobid: (\d+)$", line)) and found[1] in keys.keys() - failed:
+            failed.add(found[1])
             say(f"{keys[found[1]]} did not finish")
         elif line.startswith("Nothing to be done"):
             say("Everything is up to date.")
@@ -104,18 +134,14 @@ def _show_progress(lines: Iterable[str], say: Callable[[str], None]) -> list[str
 
 
 @contextmanager
-def _passing_on_stops(pid: int) -> Iterator[threading.Event]:
-    """By itself Snakemake lets its jobs run on after a signal, so they are told too."""
+def _passing_on_stops(snakemake_input: IO[str] | None) -> Iterator[threading.Event]:
+    """The workflow stops when its input closes, and so also if this process is killed."""
     stopped = threading.Event()
 
     def stop(*_: object) -> None:
         stopped.set()
-        with suppress(psutil.NoSuchProcess):
-            snakemake = psutil.Process(pid)
-            snakemake.terminate()
-            for child in snakemake.children():
-                with suppress(psutil.NoSuchProcess):
-                    child.terminate()
+        if snakemake_input:
+            snakemake_input.close()
 
     with ExitStack() as restore:
         if threading.current_thread() is threading.main_thread():

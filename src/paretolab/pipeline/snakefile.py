@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,18 @@ from paretolab.pipeline.failures import describe, failures_since
 from paretolab.pipeline.guards import check_folder, check_inputs_survive
 from paretolab.pipeline.packaged import DEMO
 from paretolab.pipeline.plan import Plan, Task, make_plan
-from paretolab.pipeline.provenance import source_hash
+from paretolab.pipeline.provenance import is_other_code
+from paretolab.pipeline.retries import Retries
+from paretolab.pipeline.review import RERUN_VARIABLE, Review, review_results
+from paretolab.pipeline.saved_plans import plan_file
+from paretolab.pipeline.session import Session, tell
 from paretolab.pipeline.yaml_file import read_yaml
 from paretolab.study.errors import InputError
-from paretolab.study.files import value_hash
-from paretolab.study.layout import PLANS, Job
+from paretolab.study.journal import abandon_attempt
+from paretolab.study.layout import Job
 from paretolab.study.records import Manifest
-from paretolab.tracking.store import DATABASE, chosen_uri
-from paretolab.tracking.watcher import Watcher
+
+__all__ = ["CONFIG_VARIABLE", "Pipeline", "Rule", "review_results", "tracking_warnings"]
 
 CONFIG_VARIABLE = "PARETOLAB_CONFIG"
 """Set by `paretolab run`, which then tells the user of failures and warnings itself."""
@@ -31,23 +36,34 @@ _CLOCK = Path(".snakemake/clock")
 class Rule:
     """One stage's paths, with wildcards, and its functions of those wildcards."""
 
-    def __init__(self, plan: Plan, pattern: Job, inputs: Callable[[str], list[str]]) -> None:
+    def __init__(
+        self, plan: Plan, pattern: Job, inputs: Callable[[str], list[str]], retries: Retries
+    ) -> None:
         self._plan = plan
         self._key = pattern.key
+        self._retries = retries
         self.output = str(pattern.manifest)
         self.log = str(pattern.log)
         self.benchmark = str(pattern.benchmark)
         self.input = lambda wildcards: inputs(self.key(wildcards))
         self.fingerprint = self._from_task(lambda task: task.fingerprint)
         self.threads = self._from_task(lambda task: task.threads)
-        self.mem_mb = self._from_task(lambda task: task.mem_mb)
-        self.runtime = self._from_task(lambda task: task.runtime_min)
+        self.gpu = self._from_task(lambda task: task.gpus or None)
+        self.mem_mb = self._rising(lambda task: task.mem_mb)
+        self.runtime = self._rising(lambda task: task.runtime_min)
 
     def key(self, wildcards: Any) -> str:
         return self._key.format(**wildcards)
 
     def _from_task(self, get: Callable[[Task], Any]) -> Callable[[Any], Any]:
         return lambda wildcards: get(self._plan.tasks[self.key(wildcards)])
+
+    def _rising(self, get: Callable[[Task], int]) -> Callable[[Any, int], int]:
+        def resource(wildcards: Any, attempt: int) -> int:
+            key = self.key(wildcards)
+            return get(self._plan.tasks[key]) * self._retries.factor(key, attempt)
+
+        return resource
 
 
 class Pipeline:
@@ -57,47 +73,97 @@ class Pipeline:
         self, workflow: Any, config: dict[str, Any], ancient: Callable[[str], str]
     ) -> None:
         self._started = datetime.now(UTC)
+        self._workflow = workflow
         self._ancient = ancient
-        self._watcher: Watcher | None = None
-        self._stale: set[str] = set()
+        self._retries = Retries(self._started)
+        self._session: Session | None = None
         try:
-            self.plan = make_plan(*_read_config(workflow, config))
-            if workflow.is_main_process:
-                self._stale, warning = review_results(self.plan)
-                self._tell(warning)
+            self.plan = _plan_for(workflow, config)
         except InputError as error:
-            print(error, file=sys.stderr)
+            tell(str(error))
             raise SystemExit(2) from None
 
         _CLOCK.mkdir(parents=True, exist_ok=True)
-        if self._stale:
-            _CLOCK.touch()
-        plan_file = PLANS / f"{value_hash(self.plan.model_dump_json())[:16]}.json"
-        if not workflow.output_settings.dryrun and not plan_file.exists():
-            self.plan.write(plan_file)
-        os.environ.update(PARETOLAB_PYTHON=sys.executable, PARETOLAB_PLAN=str(plan_file))
-        self.target = str(Job.from_key(list(self.plan.tasks)[-1]).manifest)
+        os.environ.update(PARETOLAB_PYTHON=sys.executable, PARETOLAB_SNAKEMAKE=str(os.getpid()))
+        if workflow.is_main_process or "PARETOLAB_PLAN" not in os.environ:
+            os.environ["PARETOLAB_PLAN"] = str(plan_file(self.plan))
+        *earlier, last = map(Job.from_key, self.plan.tasks)
+        self.target = str(last.manifest)
+        self.datasets = [str(job.manifest) for job in earlier if job.stage == "dataset"]
 
     def rule(self, stage: str, study: str = "", item: str = "") -> Rule:
-        return Rule(self.plan, Job(stage, study, item), self._inputs)
+        return Rule(self.plan, Job(stage, study, item), self._inputs, self._retries)
 
     def on_start(self) -> None:
-        if self.plan.config.tracking != "none":
-            self._watcher = Watcher(live=self.plan.config.tracking == "live")
+        if self._session:
+            self._retries.watch(self._workflow.scheduler._executor)
+            self._session.start_tracking()
 
     def on_success(self) -> None:
-        if self._watcher:
-            self._watcher.close(synced=Job("track").manifest.exists())
+        if self._session:
+            self._session.end(synced=Job("track").manifest.exists())
         self._tell("\n".join(tracking_warnings(self._started)))
 
     def on_error(self) -> None:
-        if self._watcher:
-            self._watcher.close(synced=False)
+        if self._session:
+            self._session.end()
         self._tell(describe(failures_since(self._started)))
 
     def _inputs(self, key: str) -> list[str]:
-        manifests = [str(Job.from_key(other).manifest) for other in self.plan.tasks[key].after]
-        return [*manifests, str(_CLOCK) if key in self._stale else self._ancient(str(_CLOCK))]
+        after = [Job.from_key(other) for other in self.plan.tasks[key].after]
+        review = self._review if self._workflow.is_main_process else None
+        stale = review is not None and key in review.stale
+        clock = str(_CLOCK) if stale else self._ancient(str(_CLOCK))
+        if review is None or key not in review.settled:
+            return [*(str(job.manifest) for job in after), clock]
+
+        # A dataset that is built again must not take a finished job with it. Snakemake spares
+        # only those whose input is ancient and exists, and minds a changed list unless it forgets.
+        kept = [job for job in after if job.key in review.manifests]
+        if len(kept) < len(after):
+            self._workflow.persistence.cleanup_metadata(str(Job.from_key(key).manifest))
+        marks = {"dataset": self._ancient}
+        return [*(marks.get(job.stage, str)(str(job.manifest)) for job in kept), clock]
+
+    @cached_property
+    def _review(self) -> Review:
+        """Made as Snakemake first asks for inputs. Only then is it known what the call is for."""
+        workflow = self._workflow
+        try:
+            if workflow.execution_settings is not None and not workflow.dryrun:
+                self._session = Session(workflow, self.plan)
+            review = self._review_with_forced()
+        except InputError as error:
+            tell(str(error))
+            os._exit(2)  # Snakemake would wrap any exception in a traceback
+        if review.stale:
+            _CLOCK.touch()
+        # A manifest is written whole and last, whatever a killed Snakemake had noted.
+        finished = [str(Job.from_key(key).manifest) for key in review.settled]
+        for path in workflow.persistence._filter_incomplete_keys(finished):
+            workflow.persistence.cleanup_metadata(path)
+        return review
+
+    def _review_with_forced(self) -> Review:
+        dag = self._workflow.dag
+
+        def forced(job: Job) -> bool:
+            path = str(job.manifest)
+            return path in dag.forcefiles or any(r.is_producer(path) for r in dag.forcerules)
+
+        review = Review(self.plan, forced)
+        if os.environ.get(RERUN_VARIABLE, "0") in ("", "0"):
+            self._tell(review.warning(f"{RERUN_VARIABLE}=1 snakemake ..."))
+            return review
+        changed = review.from_other_code()
+        review = Review(self.plan, lambda job: job.key in changed or forced(job))
+        review.stale |= changed
+        if self._session:
+            for key, task in self.plan.tasks.items():
+                if key.startswith("train/") and key not in review.settled:
+                    unwanted = partial(is_other_code, outside_code=task.outside_code)
+                    abandon_attempt(Job.from_key(key), unwanted)
+        return review
 
     @staticmethod
     def _tell(text: str) -> None:
@@ -105,42 +171,25 @@ class Pipeline:
             print(text, file=sys.stderr)
 
 
-def review_results(plan: Plan, command: str = "snakemake ...") -> tuple[set[str], str]:
-    """The jobs whose results no longer stand, and a warning if kept runs came from other code.
-
-    Raises `InputError` if the plan would destroy a user's file. `command` takes Snakemake's flags.
-    """
-    check_folder()
-    check_inputs_survive(plan.tasks)
-    stale = set()
-    other_source = 0
-    for key, task in plan.tasks.items():
-        job = Job.from_key(key)
-        if manifest := Manifest.find(job.manifest):
-            if not _stands(job, task, manifest):
-                stale.add(key)
-            elif job.stage == "train":
-                other_source += manifest.provenance.source_sha256 != source_hash()
-    warning = (
-        f"{other_source} finished run(s) came from other source code, and are kept. "
-        f"To train every run again: {command} --forcerun train"
-    )
-    return stale, warning if other_source else ""
-
-
-def _stands(job: Job, task: Task, manifest: Manifest) -> bool:
-    # Snakemake would not notice a deleted result behind a finished one. A deleted dataset is
-    # left until something needs it, because building it again means training again.
-    earlier = [other for other in map(Job.from_key, task.after) if other.stage != "dataset"]
-    needed = [*(job.folder / name for name in manifest.files), *(e.manifest for e in earlier)]
-    if job.stage == "track" and (manifest.notes or not (chosen_uri() or DATABASE.exists())):
-        return False
-    return manifest.fingerprint == task.fingerprint and all(path.exists() for path in needed)
-
-
 def tracking_warnings(since: datetime) -> list[str]:
     stamp = Manifest.find(Job("track").manifest)
     return stamp.notes if stamp and stamp.finished >= since else []
+
+
+def _plan_for(workflow: Any, config: dict[str, Any]) -> Plan:
+    # A cluster job parses the Snakefile again, perhaps after the config has been edited.
+    if not workflow.is_main_process and "PARETOLAB_PLAN" in os.environ:
+        return Plan.read(Path(os.environ["PARETOLAB_PLAN"]))
+    if workflow.modifier.is_main_snakefile():
+        plan = make_plan(*_read_config(workflow, config))
+    elif workflow.modifier.path_modifier.prefix:
+        raise InputError("paretolab's paths are fixed. Remove the module's 'prefix'.")
+    else:
+        plan = make_plan(config, Path("the module's config"))
+    if workflow.is_main_process:
+        check_folder()
+        check_inputs_survive(plan.tasks)
+    return plan
 
 
 def _read_config(workflow: Any, config: dict[str, Any]) -> tuple[Any, Path]:

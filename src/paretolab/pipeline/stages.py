@@ -16,9 +16,10 @@ from paretolab.study.checkpoint import Checkpoint, Interrupted
 from paretolab.study.context import Context
 from paretolab.study.domain import Run
 from paretolab.study.errors import InputError
-from paretolab.study.files import file_hash
+from paretolab.study.files import file_hash, flush_to_disk
 from paretolab.study.journal import Journal
 from paretolab.study.layout import RUN_STAGES, STAGES_WITH_OWN_FOLDER, Job
+from paretolab.study.progress import ProgressWriter
 from paretolab.study.recorder import Recorder
 from paretolab.study.records import Manifest, Start
 from paretolab.study.sources import locate
@@ -71,6 +72,8 @@ def run_stage(plan: Plan, job: Job, start: Start, journal: Journal | None) -> No
     names = work.files
     if job.stage in STAGES_WITH_OWN_FOLDER:
         names = [p.relative_to(job.folder).as_posix() for p in job.folder.rglob("*") if p.is_file()]
+    for name in names:  # or a power cut could leave the manifest without them
+        flush_to_disk(job.folder / name)
     Manifest(
         **dict(start),
         finished=datetime.now(UTC),
@@ -83,7 +86,7 @@ def run_stage(plan: Plan, job: Job, start: Start, journal: Journal | None) -> No
 
 def _context(plan: Plan, job: Job, start: Start, journal: Journal | None) -> Context:
     task = plan.tasks[job.key]
-    recorder = Recorder(journal.log if journal else None)
+    recorder = Recorder(journal.log if journal else None, ProgressWriter(job.progress))
     after = [Job.from_key(key) for key in task.after]
     interval_s = plan.config.checkpoint_interval_s
     layout.CACHE.mkdir(parents=True, exist_ok=True)
@@ -208,8 +211,10 @@ def _index(work: _Work) -> None:
 
 
 def _track(work: _Work) -> None:
+    from paretolab.tracking.store import store_id
     from paretolab.tracking.sync import sync
 
+    work.details["store"] = store_id()
     try:
         sync()
     except InputError as error:  # the results are whole, and a later sync completes the record

@@ -30,6 +30,8 @@ class Needs:
     threads: int = 1
     mem_mb: int = 2000
     runtime_min: int = 60
+    gpus: int = 0
+    """To request on a cluster. The workflow adds one for training with `device: cuda`."""
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,15 @@ import json
 import os
 import socket
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from paretolab.study.claims import is_alive
 from paretolab.study.formats import check_version
 from paretolab.study.layout import Job
-from paretolab.study.records import Start
+from paretolab.study.records import Provenance, Start
 
 FORMAT_VERSION = 1
 HEARTBEAT_S = 30
@@ -27,8 +29,7 @@ class Journal:
         """Open an attempt: a fresh start or a resume."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if self.path.exists():
-            with self.path.open("a") as file:
-                file.write("\n")  # closes a line that the last attempt may have torn
+            self._close_torn_line()
         self._append(
             "start",
             format_version=FORMAT_VERSION,
@@ -43,11 +44,16 @@ class Journal:
         self._append("heartbeat")
 
     def end(self, status: Status) -> None:
+        self._close_torn_line()
         self._append("end", status=status)
+
+    def _close_torn_line(self) -> None:
+        with self.path.open("a") as file:
+            file.write("\n")
 
     def _append(self, event: str, **content: Any) -> None:
         line = json.dumps({"event": event, "time": time.time(), **content}) + "\n"
-        with self.path.open("ab", buffering=0) as file:
+        with self.path.open("ab") as file:
             file.write(line.encode())
 
 
@@ -66,6 +72,8 @@ class History:
     start: Start
     pid: int = 0
     attempts: int = 0
+    provenances: list[Provenance] = field(default_factory=list)
+    """Of each attempt."""
     ended: Status | None = None
     last_time: float = 0.0
     points: list[CurvePoint] = field(default_factory=list)
@@ -74,7 +82,7 @@ class History:
     def status(self) -> Status:
         if self.ended:
             return self.ended
-        gone = self.start.provenance.host == socket.gethostname() and not _alive(self.pid)
+        gone = self.start.provenance.host == socket.gethostname() and not is_alive(self.pid)
         return "killed" if gone or time.time() - self.last_time > SILENCE_S else "running"
 
 
@@ -99,6 +107,7 @@ def read_history(path: Path) -> History | None:
             history = history or History(start)
             history.start, history.pid, history.ended = start, entry["pid"], None
             history.attempts += 1
+            history.provenances.append(start.provenance)
         if history is None:
             continue
         history.last_time = entry["time"]
@@ -114,7 +123,7 @@ def read_history(path: Path) -> History | None:
 def open_journal(run: Job, start: Start) -> tuple[Journal, Start]:
     """Begin an attempt. One that carries on from the last keeps that one's journal and id."""
     earlier = journals_of(run)
-    last = read_history(earlier[-1]) if earlier else None
+    last = last_history(run)
     # After a crash with no checkpoint the code has probably been edited, so the curves may differ.
     if (
         last
@@ -130,10 +139,20 @@ def open_journal(run: Job, start: Start) -> tuple[Journal, Start]:
     return journal, start
 
 
-def _alive(pid: int) -> bool:
-    import psutil
+def last_history(run: Job) -> History | None:
+    journals = journals_of(run)
+    return read_history(journals[-1]) if journals else None
 
-    try:
-        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
-    except psutil.NoSuchProcess:
-        return False
+
+def end_last_attempt(run: Job, status: Status) -> None:
+    """For an attempt whose process is known to have gone without saying how it ended."""
+    if (last := last_history(run)) and last.ended is None:
+        Journal(journals_of(run)[-1]).end(status)
+
+
+def abandon_attempt(run: Job, unwanted: Callable[[Provenance], bool]) -> None:
+    """Make the next attempt a fresh start, if `unwanted` picks the code of an unfinished one."""
+    last = last_history(run)
+    if last and last.ended != "finished" and any(map(unwanted, last.provenances)):
+        run.checkpoint.unlink(missing_ok=True)
+        Journal(journals_of(run)[-1]).end("failed")

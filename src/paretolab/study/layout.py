@@ -12,6 +12,10 @@ CACHE = STATE / "cache"
 JOURNALS = STATE / "journals"
 FAILURES = STATE / "failures"
 PLANS = STATE / "plans"
+LATEST_PLANS = STATE / "latest-plans.json"
+CHECKPOINTS = STATE / "checkpoints"
+CLAIMS = STATE / "claims"
+WORKFLOW_CLAIM = STATE / "workflow.json"
 
 CURVES = "metrics.csv"
 SCORES = "evaluation.csv"
@@ -99,11 +103,19 @@ class Job:
 
     @property
     def checkpoint(self) -> Path:
-        return STATE / "checkpoints" / f"{self.key}.safetensors"
+        return CHECKPOINTS / f"{self.key}.safetensors"
 
     @property
     def failure(self) -> Path:
         return FAILURES / f"{self.key}.json"
+
+    @property
+    def claim(self) -> Path:
+        return CLAIMS / f"{self.key}.json"
+
+    @property
+    def progress(self) -> Path:
+        return STATE / "progress" / f"{self.key}.json"
 
     @property
     def journals(self) -> Path:

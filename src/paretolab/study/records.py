@@ -61,6 +61,8 @@ class Provenance(BaseModel):
     host: str
     platform: str
     versions: dict[str, str]
+    outside_code: dict[str, str] = {}
+    """The SHA-256 of each module outside the package that defines its domain or method."""
 
 
 class Start(Record):
@@ -102,3 +104,5 @@ class Failure(Record):
     cause: Cause
     message: str
     time: datetime
+    repeats: bool = False
+    """Whether another attempt would only fail in the same way."""

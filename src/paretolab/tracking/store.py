@@ -1,11 +1,13 @@
 """Which MLflow store a folder's runs go to."""
 
 import os
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 from paretolab.study.errors import InputError
+from paretolab.study.files import value_hash
 
 DATABASE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
@@ -14,6 +16,15 @@ ARTIFACTS = Path("mlartifacts")
 def chosen_uri() -> str | None:
     """The store that the user chose, in place of the folder's own."""
     return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def store_id() -> str:
+    """Tells one chosen store from another, without holding its password."""
+    return value_hash(without_password(chosen_uri() or ""))[:16]
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(?<=://)[^/@\s]*@", "", text)
 
 
 def tracking_uri() -> str:

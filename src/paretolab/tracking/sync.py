@@ -1,7 +1,6 @@
 """The one writer to MLflow. It can be run at any time, and as often as one likes."""
 
 import itertools
-import re
 import sqlite3
 from contextlib import chdir
 from pathlib import Path
@@ -11,7 +10,13 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from paretolab.study.errors import InputError
 from paretolab.study.layout import STATE, runs_on_disk
-from paretolab.tracking.store import DATABASE, chosen_uri, follow_move, tracking_uri
+from paretolab.tracking.store import (
+    DATABASE,
+    chosen_uri,
+    follow_move,
+    tracking_uri,
+    without_password,
+)
 
 
 def sync_directory(directory: Path) -> str:
@@ -43,7 +48,7 @@ def sync() -> int:
             follow_move()
             return sum(sync_experiment(client, study, list(runs)) for study, runs in studies)
         except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
-            reason = _without_password(str(error).partition("\n")[0])[:200]
+            reason = without_password(str(error).partition("\n")[0])[:200]
             remedy = "Once it answers," if chosen_uri() else "If it is damaged, delete it. Then"
             raise InputError(
                 f"{_store_name()}: MLflow could not be updated ({reason}). The result files are "
@@ -52,8 +57,4 @@ def sync() -> int:
 
 
 def _store_name() -> str:
-    return _without_password(chosen_uri() or str(DATABASE.absolute()))
-
-
-def _without_password(text: str) -> str:
-    return re.sub(r"(?<=://)[^/@\s]*@", "", text)
+    return without_password(chosen_uri() or str(DATABASE.absolute()))

@@ -6,11 +6,14 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 
+from paretolab.study.claims import Claim, running_jobs
 from paretolab.study.errors import InputError
-from paretolab.study.layout import LOGS, runs_on_disk
+from paretolab.study.layout import LOGS, WORKFLOW_CLAIM, runs_on_disk
 
 INTERVAL_S = 10.0
+_STARTED = datetime.now(UTC)
 
 
 class Watcher:
@@ -29,7 +32,7 @@ class Watcher:
 
     def close(self, synced: bool) -> None:
         """Wait for it to end. `synced` says that nothing has changed since the last sync."""
-        self._process.communicate(b"synced" if synced else b"")
+        self._process.communicate(b"synced" if synced else b"ended")
 
 
 def _watch(live: bool) -> None:
@@ -40,8 +43,24 @@ def _watch(live: bool) -> None:
         _try_sync()
         # At most a fifth of a core goes to tracking, however many runs there are.
         pause_s = max(INTERVAL_S, 4 * (time.monotonic() - before))
-    if not os.read(sys.stdin.fileno(), 16):
+    last_word = os.read(sys.stdin.fileno(), 16)
+    if not last_word:
+        _outlive_jobs(live, pause_s)
+    if last_word != b"synced":
         _try_sync()
+
+
+def _outlive_jobs(live: bool, pause_s: float) -> None:
+    """The workflow was killed. Its jobs save their state and stop, or on a cluster run on."""
+    due = time.monotonic() + pause_s
+    while running_jobs():
+        owner = Claim(WORKFLOW_CLAIM).holder()
+        if owner and owner.started > _STARTED:
+            return
+        if live and time.monotonic() > due:
+            _try_sync()
+            due = time.monotonic() + pause_s
+        time.sleep(1)
 
 
 def _try_sync() -> None:
