@@ -17,6 +17,8 @@ _WALK_STEPS = 12
 _LONGEST_CUT = 30
 _LARGEST_GROUP = 8
 _SHORT_TOUR = 16
+_MOST_NODES_TO_POLISH = 500
+"""Each exchange takes time that grows with the square of the size."""
 
 # Kernels never allocate, which lets them skip reference counting on every call.
 _OPTIONS: dict[str, Any] = {
@@ -488,15 +490,16 @@ def anneal_route(
     _begin(s, start)
     _shorten(s)
     _trim(s, p)
+    small = len(s.place) <= _MOST_NODES_TO_POLISH
     most, shortest, kept_value, best_size, kept_size = -1.0, 0.0, -np.inf, 0, 0
     for turn in range(-1, len(heats)):
         perturbed = turn >= 0
         if perturbed:
             _perturb_route(s, p)
-        prize, length = _settle_route(s, p, not perturbed)
+        prize, length = _settle_route(s, p, small and not perturbed)
         if prize > most or (prize == most and length < shortest - s.tolerance):
-            if perturbed:
-                prize, length = _settle_route(s, p, perturbed)
+            if small and perturbed:
+                prize, length = _settle_route(s, p, small)
             most, shortest, best_size = prize, length, _save(s, best)
         value = prize - toll * length
         if not perturbed or value - kept_value >= heats[turn] * np.log(_uniform(s)):
