@@ -4,7 +4,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test acceptance lint
 
 run: $(VENV)/.has-paretolab
 	$(BIN)/paretolab run $(ARGS)
@@ -12,11 +12,15 @@ run: $(VENV)/.has-paretolab
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
+# The slow checks. Those of Slurm, a full disk and a cut network need root.
+acceptance: $(VENV)/.has-dev
+	$(BIN)/pytest tests/acceptance $(ARGS)
+
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakefmt --check Snakefile workflow examples
 	$(BIN)/lint-imports
 
 $(VENV)/.has-paretolab: pyproject.toml constraints.txt

@@ -57,6 +57,13 @@ def browser(program):
 
 
 @pytest.fixture
+def slurm():
+    """Tests submit to no cluster but the one that is made for them."""
+    if not cluster.is_running():
+        missing("the test cluster is not running: .ci/slurm start")
+
+
+@pytest.fixture
 def project(tmp_path):
     """An empty working directory, with the toy domain beside its config."""
     return Project(tmp_path / "work")

@@ -3,11 +3,24 @@
 import subprocess
 from pathlib import Path
 
+import yaml
+
+from paretolab.pipeline.packaged import PROFILES
+
 CONF = Path("/etc/slurm/slurm.conf")
 
 
 def is_running():
     return CONF.is_file() and "ClusterName=paretolab-test" in CONF.read_text().splitlines()
+
+
+def quick_profile(name, folder, **changes):
+    """A copy of a packaged profile that looks at the queue sooner."""
+    profile = yaml.safe_load((PROFILES / name / "config.yaml").read_text())
+    profile |= {"slurm-init-seconds-before-status-checks": 1, "seconds-between-status-checks": 1}
+    path = folder / "profile.yaml"
+    path.write_text(yaml.safe_dump(profile | changes))
+    return f"--profile={path}"
 
 
 def jobs(folder):

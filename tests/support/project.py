@@ -21,9 +21,10 @@ class Project:
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(Path(__file__).with_name("toy.py"), folder)
 
-    def configure(self, methods, tracking="none", **settings):
+    def configure(self, methods, tracking="none", checkpoint_interval_s=60, **settings):
         study = {"name": "toy", "domain": "toy:Toy", "methods": methods, **settings}
-        self.config.write_text(yaml.safe_dump({"tracking": tracking, "studies": [study]}))
+        shared = {"tracking": tracking, "checkpoint_interval_s": checkpoint_interval_s}
+        self.config.write_text(yaml.safe_dump({**shared, "studies": [study]}))
 
     def edit(self, **settings):
         config = yaml.safe_load(self.config.read_text())

@@ -19,7 +19,7 @@ from paretolab.study.domain import (
     Score,
 )
 from paretolab.study.errors import InputError
-from paretolab.study.method import Method
+from paretolab.study.method import Learner, Method
 from paretolab.study.settings import Settings
 
 # A valid PNG file of one pixel.
@@ -53,7 +53,8 @@ class Walk(Method):
     start: str | None = None
     """A file that holds the first position."""
     trouble: Literal["none", "exception", "segfault", "kill", "pause"] = "none"
-    """What happens at step 5. A pause lasts until the job is asked to stop, once only."""
+    """What happens at step 5. A pause comes once, and lasts until the job is asked to stop or
+    the file `paused` is deleted from the cache."""
 
     def files(self):
         return {"start": self.start} if self.start else {}
@@ -77,6 +78,7 @@ class Walk(Method):
                 noise = rng.uniform(-self.noise.width, self.noise.width)
             position += self.learning_rate * (target - position) + noise
             context.recorder.log(step, {"error": abs(target - position)})
+            context.recorder.progress(step, self.steps)
             if step == 5:
                 self._make_trouble(context)
             context.checkpoint.offer(state)
@@ -93,8 +95,14 @@ class Walk(Method):
             os.kill(os.getpid(), signal.SIGSEGV if self.trouble == "segfault" else signal.SIGKILL)
         if self.trouble == "pause" and not paused.exists():
             paused.touch()
-            while not context.checkpoint.stop_requested:
+            while paused.exists() and not context.checkpoint.stop_requested:
                 time.sleep(0.02)
+
+
+class Sprint(Learner):
+    def train(self, study, context):
+        (context.folder / "position.txt").write_text("2.0")
+        (context.folder / "gpus.txt").write_text(os.environ.get("CUDA_VISIBLE_DEVICES", ""))
 
 
 class Toy(Domain):

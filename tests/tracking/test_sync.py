@@ -5,6 +5,7 @@ import socket
 from pathlib import Path
 
 import pytest
+from project import Project
 
 from paretolab.study.errors import InputError
 from paretolab.study.journal import open_journal
@@ -111,3 +112,26 @@ def test_server_that_is_down_is_one_message_without_its_password(here, monkeypat
         with pytest.raises(InputError, match=f"^http://{address}: MLflow could not") as caught:
             sync()
     assert "secret" not in str(caught.value)
+
+
+def test_study_named_default_keeps_its_artifacts_in_the_folder_and_moves_with_it(here, tmp_path):
+    Path("results/toy").rename("results/Default")
+    shutil.rmtree("state/journals")
+    for manifest in Path("results/Default").rglob("*.json"):
+        manifest.write_text(manifest.read_text().replace("/toy", "/Default"))
+    sync()
+    moved = Project(here.folder.rename(tmp_path / "100%41 é"))
+    sync_directory(moved.folder)
+    run = moved.mlflow_runs("Default")["walk/seed-0"]
+    assert run.info.artifact_uri.startswith((moved.folder / "mlartifacts/Default").as_uri())
+    assert "weights/weights.safetensors" in artifacts(moved, run)
+
+
+def test_run_whose_files_vanish_is_not_left_running(here):
+    job = Job.of_run("toy", "walk", 7)
+    start = Start.read(Job.of_run("toy", "walk", 0).manifest).model_copy(update={"id": "live"})
+    open_journal(job, start)
+    sync()
+    shutil.rmtree(job.journals)
+    sync()
+    assert here.mlflow_runs()["walk/seed-7"].info.status == "KILLED"

@@ -40,3 +40,24 @@ def test_interrupted_run_resumes_to_the_same_result(finished, tracked, program, 
     curve = tracked.client().get_metric_history(resumed.info.run_id, "error")
     assert sorted(point.step for point in curve) == list(range(1, 21))
     assert not list((tracked.folder / "state/checkpoints").rglob("*.safetensors"))
+
+
+def test_second_workflow_is_refused_and_a_killed_one_is_taken_over(finished, project):
+    methods = [{"name": "walk", "trouble": "pause"}]
+    project.configure(methods, full=False, checkpoint_interval_s=0)
+    with project.start(project.paretolab_command("run", "config.yaml")) as first:
+        try:
+            wait_for((project.folder / "state/cache/paused").exists, first)
+            (refusal,) = project.paretolab("run", "config.yaml", status=2).stderr.splitlines()
+            status = project.paretolab("status").stdout
+        finally:
+            os.killpg(first.pid, signal.SIGKILL)
+    assert f"another workflow is running here (config.yaml: process {first.pid} on " in refusal
+    assert "  running  train/toy/walk/seed-0: 5%" in status
+    assert list(project.folder.glob(".snakemake/locks/*.lock"))
+
+    project.snakemake("-j1", "--until=train")
+    assert (project.folder / "state/cache/resumed").read_text() == "4"
+    key = "train/toy/walk/seed-0"
+    assert project.manifests()[key]["files"] == finished.manifests()[key]["files"]
+    assert not (project.folder / "state/workflow.json").exists()

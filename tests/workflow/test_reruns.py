@@ -71,3 +71,31 @@ def test_one_core_gives_the_same_tables_as_two(finished, project):
     project.paretolab("run", "config.yaml", "-j1")
     for table in TABLES:
         assert project.table(table) == finished.table(table) != []
+
+
+def test_mistake_in_a_dataset_once_undone_reruns_only_datasets(finished):
+    before = finished.manifests()
+    (finished.folder / "numbers.txt").write_text("1 two 3")
+    finished.edit(numbers="numbers.txt")
+    finished.snakemake("-j2", status=1)
+    finished.edit(numbers=None)
+    finished.snakemake("-j2")
+    after = finished.manifests()
+    assert {key for key in before if after[key] != before[key]} == {"dataset/toy/numbers"}
+    assert "Nothing to be done" in finished.snakemake("-n").stdout
+
+    shutil.rmtree(finished.folder / "results/toy/dataset")
+    finished.edit(seeds=[0, 1, 2])
+    planned = finished.snakemake("-n").stdout
+    assert {line[-6:] for line in planned.splitlines() if ": train/" in line} == {"seed-2"}
+    assert ": train/toy/walk/seed-0" in finished.snakemake("-n", "--forcerun=dataset").stdout
+
+
+def test_edited_code_reruns_only_on_request(finished):
+    with (finished.folder / "toy.py").open("a") as module:
+        module.write("# edited\n")
+    said = finished.paretolab("run", "config.yaml", "--", "-n").stdout
+    assert "4 finished run(s) came from other source code" in said
+    assert ": train/" not in said
+    said = finished.paretolab("run", "config.yaml", "--rerun-changed-code", "--", "-n").stdout
+    assert (said.count(": train/"), said.count(": dataset/")) == (4, 2)

@@ -1,6 +1,7 @@
 """The real domains, through config/smoke.yaml."""
 
 import itertools
+import json
 import math
 import signal
 
@@ -48,6 +49,21 @@ def test_every_run_is_scored_reported_and_tracked(smoke, name):
         tracked = runs[f"{row['method']}/seed-{row['seed']}"].data.metrics
         if math.isfinite(value := float(row["value"] or "nan")):
             assert tracked[f"eval/{row['case']}/{row['metric']}"] == value
+
+
+@pytest.mark.parametrize("name", [n for n, s in STUDIES.items() if s.load_domain().select_needs()])
+def test_selection_is_tracked(smoke, name):
+    choice = json.loads((smoke.folder / "results" / name / "selection/selection.json").read_text())
+    runs = smoke.mlflow_runs(name)
+    (winner,) = (run for run in runs.values() if run.data.metrics["selection/selected"])
+    assert choice["selected"].startswith(winner.info.run_name)
+    assert winner.data.tags["selection.reliable"] == json.dumps(choice["reliable"])
+    for item, run in runs.items():
+        own = [r for r in smoke.table("selection/candidates.csv", name) if item in r["label"]]
+        assert run.data.metrics["selection/rank"] == min(float(row["rank"]) for row in own)
+        kept = {file.path for file in smoke.client().list_artifacts(run.info.run_id, "selection")}
+        assert "selection/candidates.csv" in kept
+        assert ("selection/policy.safetensors" in kept) == (run is winner)
 
 
 @pytest.fixture

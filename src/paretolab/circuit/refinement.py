@@ -130,6 +130,7 @@ def refine(
                     found.append(result)
                 context.checkpoint.offer(lambda: _state(found))
                 finished = len(found) - done
+                context.recorder.progress(number + finished / len(tasks), len(rounds))
                 if finished * 4 // len(tasks) > (finished - 1) * 4 // len(tasks):
                     share = f"{finished} of {len(tasks)} designs"
                     log.info("Progress: round %d of %d, %s", number + 1, len(rounds), share)

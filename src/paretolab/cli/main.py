@@ -5,7 +5,7 @@ import sys
 import typer
 
 from paretolab.cli import design, logs, ope, workflow
-from paretolab.study.errors import InputError, WorkflowFailed
+from paretolab.study.errors import InputError, WorkflowFailed, disk_full, says_disk_full
 
 app = typer.Typer(
     help="Repeatable reinforcement-learning studies, as one Snakemake workflow logged to MLflow.",
@@ -14,7 +14,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (workflow.run, workflow.ui, workflow.sync, logs.inspect, logs.convert):
+for looking_after in (
+    workflow.init,
+    workflow.run,
+    workflow.status,
+    workflow.report,
+    workflow.clean,
+):
+    app.command()(looking_after)
+for command in (workflow.ui, workflow.sync, logs.inspect, logs.convert):
     app.command()(command)
 app.command()(ope.ope)
 app.command()(ope.convert_weights)
@@ -27,3 +35,8 @@ def main() -> None:
     except (InputError, WorkflowFailed) as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        if not says_disk_full(str(error)):
+            raise
+        print(disk_full(), file=sys.stderr)
+        sys.exit(2)

@@ -1,17 +1,26 @@
-"""The commands that run studies and show them in MLflow."""
+"""The commands that run studies, look after their folder and show them in MLflow."""
 
+import shlex
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from paretolab.study.errors import InputError, WorkflowFailed
 
 Directory = Annotated[
     Path, typer.Option("--directory", "-d", help="The folder that holds the results.")
 ]
 Cores = Annotated[
     int | None, typer.Option("--cores", "-j", min=1, help="Cores to use. The default is all.")
+]
+
+Config = Annotated[
+    str | None,
+    typer.Argument(help="A config file or a packaged config. The default is what ran here last."),
 ]
 
 
@@ -47,23 +56,103 @@ def run(
     ] = False,
 ) -> None:
     """Run a config's studies, or what is left of them."""
+    from paretolab.cli.progress import showing_progress
     from paretolab.pipeline.packaged import DEMO, find_config
     from paretolab.pipeline.run import run_workflow
 
     rest = list(arguments or [])
     config = find_config(rest.pop(0)) if rest and not rest[0].startswith("-") else DEMO
-    with stopping_politely():
-        report = run_workflow(
-            config,
-            directory,
-            cores,
-            rest,
-            typer.echo,
-            profile=profile,
-            rerun_changed_code=rerun_changed_code,
-        )
+    with stopping_politely(), showing_progress(directory, wanted=not rest) as say:
+        try:
+            report = run_workflow(
+                config,
+                directory,
+                cores,
+                rest,
+                say,
+                profile=profile,
+                rerun_changed_code=rerun_changed_code,
+            )
+        except WorkflowFailed:
+            if not rest:
+                say(f"For a report on the runs that finished: paretolab report{_option(directory)}")
+            raise
     if report.exists():
         typer.echo(f"Report: {report}")
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")],
+    domain: Annotated[
+        str | None, typer.Option(help="One domain, with all its settings. The default is each.")
+    ] = None,
+) -> None:
+    """Write a commented config to edit."""
+    from paretolab.pipeline.starter import write_starter
+
+    path = write_starter(folder, domain)
+    config = shlex.quote(str(path) if str(path)[0] != "-" else f"./{path}")
+    typer.echo(f"Wrote {path}. Edit it, then: paretolab run {config}{_option(folder)}")
+
+
+def status(config: Config = None, directory: Directory = Path()) -> None:
+    """Show which runs have finished, are running or have failed."""
+    from paretolab.pipeline.saved_plans import plans_by_study
+    from paretolab.pipeline.status import status_lines
+
+    with _working_in(directory, config) as named:
+        typer.echo("\n".join(status_lines(plans_by_study(named))))
+
+
+def report(config: Config = None, directory: Directory = Path()) -> None:
+    """Report on the runs that have finished, naming those that have not."""
+    from paretolab.pipeline.guards import check_folder
+    from paretolab.pipeline.partial import report_finished
+    from paretolab.pipeline.saved_plans import plans_by_study
+    from paretolab.study.layout import INDEX
+
+    with _working_in(directory, config) as named:
+        check_folder()
+        report_finished(plans_by_study(named), typer.echo)
+        typer.echo(f"Report: {INDEX.absolute()}")
+
+
+def clean(
+    config: Config = None,
+    directory: Directory = Path(),
+    other_studies: Annotated[
+        bool, typer.Option("--other-studies", help="Also the studies that this config lacks.")
+    ] = False,
+    cache: Annotated[bool, typer.Option("--cache", help="Also the evaluation cache.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Only list them.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
+) -> None:
+    """Remove the runs and datasets that their study no longer has."""
+    from paretolab.pipeline import cleaning
+
+    def agreed() -> bool:
+        return not dry_run and (yes or not sys.stdin.isatty() or typer.confirm("Remove these?"))
+
+    with _working_in(directory, config) as named:
+        cleaning.clean(named, typer.echo, agreed, other_studies, cache)
+
+
+@contextmanager
+def _working_in(directory: Path, config: str | None) -> Iterator[tuple[object, Path] | None]:
+    """Yield the content and the path of the config, if one is named."""
+    from paretolab.pipeline.packaged import find_config
+    from paretolab.pipeline.yaml_file import read_yaml
+
+    if not directory.is_dir():
+        raise InputError(f"{directory}: no such folder. Correct the path.")
+    path = find_config(config) if config else None
+    named = (read_yaml(path), path.absolute()) if path else None
+    with chdir(directory):
+        yield named
+
+
+def _option(directory: Path) -> str:
+    return "" if directory == Path() else f" -d {shlex.quote(str(directory))}"
 
 
 def sync(directory: Directory = Path()) -> None:

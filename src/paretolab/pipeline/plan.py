@@ -49,6 +49,9 @@ class Plan(Record):
     source: str = ""
     """The config's path, for messages."""
 
+    def jobs_of(self, study: str) -> list[Job]:
+        return [job for job in map(Job.from_key, self.tasks) if job.study == study]
+
 
 def make_plan(data: Any, source: Path) -> Plan:
     """Check a config and all the files that it names, which start at the working directory."""

@@ -18,10 +18,14 @@ def allow_imports_from(folders: Iterable[str]) -> None:
     sys.path.extend(folder for folder in folders if folder not in sys.path)
 
 
+def registered_domains() -> dict[str, str]:
+    return {point.name: point.value for point in entry_points(group="paretolab.domains")}
+
+
 @cache
 def domain_class(name: str) -> type[Domain]:
     if ":" not in name:
-        known = {point.name: point.value for point in entry_points(group="paretolab.domains")}
+        known = registered_domains()
         if name not in known:
             raise InputError(f"unknown domain '{name}'. {suggestion(name, known)}")
         name = known[name]

@@ -70,11 +70,16 @@ class Pipeline:
     """The plan for one call of Snakemake. The arguments are the Snakefile's own globals."""
 
     def __init__(
-        self, workflow: Any, config: dict[str, Any], ancient: Callable[[str], str]
+        self,
+        workflow: Any,
+        config: dict[str, Any],
+        ancient: Callable[[str], str],
+        io_file: Callable[[str], str],
     ) -> None:
         self._started = datetime.now(UTC)
         self._workflow = workflow
         self._ancient = ancient
+        self._io_file = io_file
         self._retries = Retries(self._started)
         self._session: Session | None = None
         try:
@@ -121,7 +126,7 @@ class Pipeline:
         # only those whose input is ancient and exists, and minds a changed list unless it forgets.
         kept = [job for job in after if job.key in review.manifests]
         if len(kept) < len(after):
-            self._workflow.persistence.cleanup_metadata(str(Job.from_key(key).manifest))
+            self._forget(str(Job.from_key(key).manifest))
         marks = {"dataset": self._ancient}
         return [*(marks.get(job.stage, str)(str(job.manifest)) for job in kept), clock]
 
@@ -141,8 +146,11 @@ class Pipeline:
         # A manifest is written whole and last, whatever a killed Snakemake had noted.
         finished = [str(Job.from_key(key).manifest) for key in review.settled]
         for path in workflow.persistence._filter_incomplete_keys(finished):
-            workflow.persistence.cleanup_metadata(path)
+            self._forget(path)
         return review
+
+    def _forget(self, output: str) -> None:
+        self._workflow.persistence.cleanup_metadata(self._io_file(output))
 
     def _review_with_forced(self) -> Review:
         dag = self._workflow.dag
@@ -185,7 +193,7 @@ def _plan_for(workflow: Any, config: dict[str, Any]) -> Plan:
     elif workflow.modifier.path_modifier.prefix:
         raise InputError("paretolab's paths are fixed. Remove the module's 'prefix'.")
     else:
-        plan = make_plan(config, Path("the module's config"))
+        plan = make_plan(config, Path(workflow.main_snakefile))
     if workflow.is_main_process:
         check_folder()
         check_inputs_survive(plan.tasks)

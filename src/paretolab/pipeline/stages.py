@@ -40,18 +40,21 @@ class _Work:
         return self.plan.config.studies[self.job.study]
 
     def planned(self, stage: str) -> list[Job]:
-        jobs = map(Job.from_key, self.plan.tasks)
-        return [job for job in jobs if (job.stage, job.study) == (stage, self.job.study)]
+        return [job for job in self.plan.jobs_of(self.job.study) if job.stage == stage]
 
 
-def run_stage(plan: Plan, job: Job, start: Start, journal: Journal | None) -> None:
+def run_stage(
+    plan: Plan, job: Job, start: Start, journal: Journal | None, stoppable: bool = True
+) -> None:
+    """If `stoppable`, it takes over SIGINT and SIGTERM for good, as a job's process may."""
     job.manifest.unlink(missing_ok=True)
     if job.stage in STAGES_WITH_OWN_FOLDER and job.folder.exists():
         shutil.rmtree(job.folder)
     job.folder.mkdir(parents=True, exist_ok=True)
     context = _context(plan, job, start, journal)
     seed_global_generators(context.seed)
-    _stop_on_signals(context.checkpoint)
+    if stoppable:
+        _stop_on_signals(context.checkpoint)
 
     work = _Work(plan, job, context)
     try:
@@ -194,12 +197,18 @@ def _report(work: _Work) -> None:
     from paretolab.report.study_page import write_study_page
 
     study = work.study
+    jobs = [job for stage in STAGES_WITH_OWN_FOLDER for job in work.planned(stage)]
+    present = {job.method for job in jobs if job.stage == "train"}
     methods = {
         name: {"algorithm": spec.algorithm, **result_settings(study.load_method(name))}
         for name, spec in study.methods.items()
+        if name in present
     }
-    jobs = [job for stage in STAGES_WITH_OWN_FOLDER for job in work.planned(stage)]
-    work.details.update(write_study_page(work.job.study, study.load_domain(), methods, jobs))
+    # No job before this one may have needed a dataset that is being built again.
+    jobs = [job for job in jobs if job.stage != "dataset" or job.manifest.exists()]
+    missing = work.plan.tasks[work.job.key].settings.get("missing", ())
+    page = write_study_page(work.job.study, study.load_domain(), methods, jobs, missing)
+    work.details.update(page)
     work.files.append(layout.REPORT)
 
 

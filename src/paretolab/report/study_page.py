@@ -27,11 +27,15 @@ MAX_FRONT_ROWS = 40
 
 
 def write_study_page(
-    name: str, domain: Domain, methods: Mapping[str, Mapping[str, Any]], jobs: Sequence[Job]
+    name: str,
+    domain: Domain,
+    methods: Mapping[str, Mapping[str, Any]],
+    jobs: Sequence[Job],
+    missing: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Write the report from `jobs`, which have finished, and return what the index shows of it.
 
-    `methods` holds each method's settings.
+    `methods` holds each method's settings, and `missing` a line for each thing left unfinished.
     """
     folder = RESULTS / name
     manifests = {job: Manifest.read(job.manifest) for job in jobs}
@@ -47,6 +51,7 @@ def write_study_page(
         "seeds": list(dict.fromkeys(run.seed for run in runs)),
         "headline": _headline(cases, metrics),
         "has_front": bool(pareto),
+        "unfinished": len(missing),
     }
     has_ope = any(job.stage == "ope" for job in jobs)
     tables = [layout.SUMMARY, layout.SCORES, *([layout.ESTIMATES] if has_ope else [])]
@@ -62,6 +67,7 @@ def write_study_page(
         name=name,
         **overview,
         notes=[*domain.notes(), *_notes(manifests)],
+        missing=missing,
         cases=cases,
         ope=_ope(read_table(folder / layout.ESTIMATES), selecting) if has_ope else None,
         selection=selection,
@@ -123,6 +129,13 @@ def _notes(manifests: Mapping[Job, Manifest]) -> list[str]:
             f"These results came from {len(versions)} versions of the source code. "
             "Each run's run.json says which."
         )
+    built = {job.key: m.as_input().sha256 for job, m in manifests.items() if job.stage == "dataset"}
+    used = {(key, job.sha256) for m in manifests.values() for key, job in m.input_jobs.items()}
+    notes += [
+        f"The dataset {Job.from_key(key).item} was built again with the same settings, and came "
+        "out differently. Some of these results read the earlier one."
+        for key in sorted({key for key, sha256 in used if built.get(key, sha256) != sha256})
+    ]
     return notes
 
 

@@ -108,6 +108,8 @@ class Domain(Settings):
     """
 
     algorithms: ClassVar[Mapping[str, type[Method]]]
+    example: ClassVar[Mapping[str, Any]] = {}
+    """Keys of a small study, for `paretolab init`, if no packaged config has this domain."""
 
     # Planning
 

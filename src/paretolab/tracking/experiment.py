@@ -25,6 +25,7 @@ from paretolab.study.files import value_hash
 from paretolab.study.journal import CurvePoint
 from paretolab.study.layout import Job
 from paretolab.tracking.runs import Input, RunFiles, read_pareto, read_run, signature
+from paretolab.tracking.selection import read_selection
 from paretolab.tracking.store import artifact_location
 
 RUN_ID = "paretolab.run_id"
@@ -34,6 +35,7 @@ _SIGNATURE = "paretolab.synced_files"
 _POINTS = "paretolab.synced_points"
 _RESULTS = "paretolab.synced_results"
 _SETTINGS = "settings."
+_SELECTION = "selection."
 
 _BATCH = 900
 _MAX_TEXT = 5000
@@ -54,7 +56,7 @@ def sync_experiment(client: MlflowClient, study: str, jobs: list[Job]) -> int:
     for stored in _stored_runs(client, experiment_id):
         known.setdefault(stored.data.tags.get("paretolab.job", ""), []).append(stored)
     marks = {job: signature(job) for job in jobs}  # before reading, so no later change is missed
-    pareto = read_pareto(study)
+    pareto, selection = read_pareto(study), read_selection(study)
     changed = 0
     for job, mark in marks.items():
         namesakes = known.get(job.key, [])
@@ -64,7 +66,7 @@ def sync_experiment(client: MlflowClient, study: str, jobs: list[Job]) -> int:
             continue
         # A job may wipe its folder at any moment. The next sync finds what it leaves there.
         with suppress(FileNotFoundError):
-            if (run := read_run(job, pareto)) is None:
+            if (run := read_run(job, pareto, selection)) is None:
                 continue
             own = next((r for r in namesakes if r.data.tags[RUN_ID] == run.start.id), None)
             if own and own.info.lifecycle_stage == "deleted":
@@ -75,7 +77,17 @@ def sync_experiment(client: MlflowClient, study: str, jobs: list[Job]) -> int:
             _supersede(client, run, namesakes)
             _update(client, own or _create(client, experiment_id, run), run, mark)
             changed += 1
+    for key in known.keys() - {job.key for job in jobs}:
+        _end_vanished(client, known[key])
     return changed
+
+
+def _end_vanished(client: MlflowClient, stored: list[Run]) -> None:
+    """A run whose files were removed before it was seen to end."""
+    for run in stored:
+        live = (run.info.status, run.info.lifecycle_stage) == ("RUNNING", "active")
+        if live and run.data.tags.get(_PLACE) == str(Path.cwd()):
+            client.set_terminated(run.info.run_id, "KILLED")
 
 
 def _stored_runs(client: MlflowClient, experiment_id: str) -> Iterator[Run]:
@@ -147,8 +159,9 @@ def _update(client: MlflowClient, stored: Run, run: RunFiles, mark: str) -> None
     latest = {"host": run.start.provenance.host, "attempts": run.attempts}
     latest |= {key: text for key, text in optional.items() if text}
     latest |= {_key(_SETTINGS + key): value for key, value in run.other_settings.items()}
+    latest |= {_SELECTION + key: value for key, value in run.selection.items()}
     for key in tags.keys() - latest.keys():
-        if key.startswith(_SETTINGS):
+        if key.startswith((_SETTINGS, _SELECTION)):
             client.delete_tag(run_id, key)
     client.log_batch(run_id, tags=_tags(latest | {_RESULTS: results, _SIGNATURE: mark}))
 

@@ -12,6 +12,7 @@ from paretolab.study.layout import RUN_STAGES, Job
 from paretolab.study.records import Failure, Manifest, Start
 from paretolab.study.settings import flattened
 from paretolab.study.tables import Row, read_table
+from paretolab.tracking.selection import SelectionResult
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class RunFiles:
     notes: list[str] = field(default_factory=list)
     other_settings: dict[str, str] = field(default_factory=dict)
     """Those of its datasets and later stages that are not params. They can change within a run."""
+    selection: dict[str, str] = field(default_factory=dict)
 
     def params(self) -> dict[str, str]:
         settings = self.start.settings
@@ -62,6 +64,8 @@ def signature(run: Job) -> str:
     """Changes whenever a file that `read_run` reads does, and costs no reading."""
     paths = [*journals_of(run), Job("pareto", run.study).manifest]
     paths += [path for s in RUN_STAGES for path in (run.at(s).manifest, run.at(s).failure)]
+    select = Job("select", run.study)
+    paths += filter(Path.exists, (select.manifest, select.failure))
     return value_hash([_size_and_time(path) for path in paths])
 
 
@@ -85,7 +89,9 @@ def read_pareto(study: str) -> ParetoResult | None:
     return ParetoResult(manifest, volumes)
 
 
-def read_run(job: Job, pareto: ParetoResult | None) -> RunFiles | None:
+def read_run(
+    job: Job, pareto: ParetoResult | None, selection: SelectionResult | None = None
+) -> RunFiles | None:
     """The current run of a method and seed: the one with a result, or else the last one begun."""
     histories = {h.start.id: h for path in journals_of(job) if (h := read_history(path))}
     trained = Manifest.find(job.manifest)
@@ -103,6 +109,7 @@ def read_run(job: Job, pareto: ParetoResult | None) -> RunFiles | None:
             for row in read_table(job.folder / layout.CURVES)
         ]
         _add_results(run, trained, pareto)
+        _add_selection(run, selection)
     for stage in RUN_STAGES:
         if failure := Failure.find(job.at(stage).failure):
             run.status = "killed" if failure.cause == "killed" else "failed"
@@ -138,9 +145,25 @@ def _add_results(run: RunFiles, trained: Manifest, pareto: ParetoResult | None) 
 
     for key, used in trained.input_jobs.items():
         dataset = Job.from_key(key)
-        if (manifest := Manifest.find(dataset.manifest)) and manifest.id == used.id:
+        if (manifest := Manifest.find(dataset.manifest)) and (
+            manifest.id == used.id or manifest.as_input().sha256 == used.sha256
+        ):
             _add_figures_and_notes(run, dataset, manifest, f"dataset/{dataset.item}")
             _add_settings(run, manifest, f"dataset.{dataset.item}")
+
+
+def _add_selection(run: RunFiles, result: SelectionResult | None) -> None:
+    ope = run.job.at("ope")
+    if (estimated := Manifest.find(ope.manifest)) is None:
+        return
+    if failure := Failure.find(Job("select", run.job.study).failure):
+        run.selection = {"error": failure.message}
+    elif result and (used := result.manifest.input_jobs.get(ope.key)) and used.id == estimated.id:
+        _add_scores(run, result.scores(run.job), result.manifest)
+        _add_settings(run, result.manifest, "select")
+        run.artifacts |= dict.fromkeys(result.files(run.job), "selection")
+        run.selection = result.tags(run.job)
+        run.notes += result.manifest.notes
 
 
 def _add_settings(run: RunFiles, manifest: Manifest, name: str) -> None:

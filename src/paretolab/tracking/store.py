@@ -50,6 +50,7 @@ def follow_move() -> None:
     if chosen_uri():
         return
     with closing(sqlite3.connect(DATABASE, timeout=60)) as database, database:
+        _adopt_default_experiment(database)
         experiments = "SELECT experiment_id, name, artifact_location FROM experiments"
         for identifier, study, old in database.execute(experiments).fetchall():
             new = artifact_location(study)
@@ -63,3 +64,20 @@ def follow_move() -> None:
                     "WHERE experiment_id = ?",
                     (old, new, identifier),
                 )
+
+
+def _adopt_default_experiment(database: sqlite3.Connection) -> None:
+    """MLflow makes the experiment `Default` itself, under a path that it does not escape.
+
+    A study of that name gets a location like any other's. Runs that it has there already stay.
+    """
+    database.execute(
+        "UPDATE experiments SET artifact_location = ? WHERE experiment_id = 0 "
+        "AND name = 'Default' AND artifact_location LIKE '%/mlruns/0'",
+        (artifact_location("Default"),),
+    )
+    database.execute(
+        "UPDATE runs SET artifact_uri = ? || '/' || run_uuid || '/artifacts' WHERE "
+        "experiment_id = 0 AND artifact_uri LIKE '%/mlruns/0/' || run_uuid || '/artifacts'",
+        (Path("mlruns/0").absolute().as_uri(),),
+    )

@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import pytest
 
 from paretolab.circuit.evaluators.cache import Cache
@@ -26,6 +30,34 @@ def test_a_damaged_slot_is_a_miss_and_is_written_again(tmp_path, damage):
     assert cache.get("key") is None
     cache.put("key", 2)
     assert cache.get("key") == 2
+
+
+def test_two_processes_that_fight_over_slots_read_only_whole_values(tmp_path):
+    script = """
+import sys
+from pathlib import Path
+from paretolab.circuit.evaluators.cache import Cache
+cache, hits = Cache(Path(sys.argv[1]), slots=4), 0
+print(flush=True)
+sys.stdin.read()
+for turn in range(1000):
+    key = turn % 7
+    cache.put(key, [key] * 3000)
+    value = cache.get(key)
+    assert value in (None, [key] * 3000)
+    hits += value is not None
+assert hits
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    jobs = [subprocess.Popen([sys.executable, "-c", script, tmp_path], **pipes) for _ in range(2)]
+    for job in jobs:
+        job.stdout.readline()
+    for job in jobs:
+        job.stdin.close()
+    assert [job.wait() for job in jobs] == [0, 0]
+    slots = [json.loads(path.read_text()) for path in tmp_path.rglob("*") if path.is_file()]
+    assert 0 < len(slots) <= 4
+    assert all(slot["value"] == [slot["value"][0]] * 3000 for slot in slots)
 
 
 def test_a_folder_that_cannot_be_made_only_misses(tmp_path):

@@ -66,6 +66,7 @@ class Search:
                 self._advance()
             if self.step % s.episode_steps == 0 or self._finished():
                 self._end_episode(-(-self.step // s.episode_steps))
+            recorder.progress(self._spent())
             self.context.checkpoint.offer(self._state)
         if s.evaluations and self.steps and not self.archive.spent:
             recorder.note(
@@ -80,6 +81,9 @@ class Search:
         if self.imagination:
             self.imagination.save(self.context.folder)
         self.progress.write(self.context.folder)
+
+    def _spent(self) -> float:
+        return max(self.step / self.steps, len(self.archive) / (self.archive.limit or np.inf))
 
     def _finished(self) -> bool:
         return self.step >= self.steps or self.archive.spent
@@ -101,7 +105,7 @@ class Search:
         if imagining:
             imagining.notice(steps)
 
-        spent = max(self.step / self.steps, len(self.archive) / (self.archive.limit or np.inf))
+        spent = self._spent()
         for step, task in zip(steps, self.tasks, strict=True):
             drop = float(step.drop @ task.weights)
             if self.pools and (not imagining or imagining.alone):

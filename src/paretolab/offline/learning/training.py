@@ -52,6 +52,7 @@ def train(settings: NetworkMethod, context: Context) -> None:
         context.recorder.log(done, {name: total / count for name, (total, count) in sums.items()})
         sums.clear()
 
+    updates_in_all = sum(1 for _ in settings.schedule())
     for kind, step in islice(settings.schedule(), done, None):
         done += 1
         if sac and kind == "sac":
@@ -66,6 +67,7 @@ def train(settings: NetworkMethod, context: Context) -> None:
             log()
         if step in settings.checkpoints:
             kept[step] = updates.networks()[0].flat.copy()
+        context.recorder.progress(done, updates_in_all)
         context.checkpoint.offer(state)
     if sums:
         log()
