@@ -3,10 +3,9 @@ import signal
 import socket
 import subprocess
 import sys
-import urllib.request
 
 import pytest
-from project import wait_for
+from project import listening, wait_for
 
 
 def test_help_imports_nothing_heavy():
@@ -35,15 +34,6 @@ def test_arguments_after_the_dashes_reach_snakemake(project):
     planned = project.paretolab("run", "config.yaml", "--directory", "out", "--", "-n").stdout
     assert "train/toy/stay/seed-0" in planned
     assert not (project.folder / "out/results").exists()
-
-
-def listening(port):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with opener.open(f"http://127.0.0.1:{port}/health") as response:
-            return response.status == 200
-    except OSError:
-        return False
 
 
 def test_printed_link_opens_the_studys_runs_in_mlflow(finished, browser):

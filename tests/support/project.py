@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+import urllib.request
 from pathlib import Path
 
 import yaml
@@ -67,6 +68,17 @@ class Project:
         with (self.folder / "results" / study / name).open(newline="") as file:
             return list(csv.DictReader(file))
 
+    def studies(self):
+        return sorted(path.parent.name for path in self.folder.glob("results/*/report.html"))
+
+    def scores(self):
+        """The text of every study's tables of scores."""
+        names = ("evaluation.csv", "ope.csv", "summary.csv", "pareto/hypervolume.csv")
+        paths = (path for name in names for path in self.folder.glob(f"results/*/{name}"))
+        found = {path.relative_to(self.folder): path.read_text() for path in paths}
+        assert found
+        return found
+
     def manifests(self):
         """Every job's manifest, by its key."""
         found = [json.loads(p.read_text()) for p in (self.folder / "results").rglob("*.json")]
@@ -85,6 +97,15 @@ class Project:
         by_name = {run.info.run_name: run for run in current}
         assert len(by_name) == len(current)
         return by_name
+
+
+def listening(port):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with opener.open(f"http://127.0.0.1:{port}/health") as response:
+            return response.status == 200
+    except OSError:
+        return False
 
 
 def wait_for(condition, process):
