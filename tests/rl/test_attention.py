@@ -15,6 +15,7 @@ def test_attention_matches_torchs_own():
     mask = bias.masked_fill(~allowed, -torch.inf).flatten(0, 1)
     expected, _ = theirs(queries, keys, keys, attn_mask=mask)
     torch.testing.assert_close(ours(queries, keys, allowed, bias), expected)
+    torch.testing.assert_close(ours(queries, keys, allowed, bias.requires_grad_()), expected)
     torch.testing.assert_close(ours(queries, keys, allowed), ours(queries, keys[:, allowed[0]]))
 
 

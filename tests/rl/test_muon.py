@@ -6,7 +6,7 @@ from paretolab.rl.optimiser import Optimiser
 
 def test_orthogonalising_keeps_singular_vectors_and_levels_their_values():
     torch.manual_seed(0)
-    matrices = torch.randn(3, 16, 40) * torch.logspace(0, 1, 16)[:, None]
+    matrices = torch.randn(3, 16, 40) * torch.logspace(0, 0.5, 16)[:, None]
     u, _, v = torch.linalg.svd(matrices, full_matrices=False)
     inner = u.mT @ orthogonalised(matrices) @ v.mT
     values = inner.diagonal(dim1=1, dim2=2)

@@ -37,7 +37,11 @@ class Attention(nn.Module):
             projected.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
             for projected in (self.query(queries), self.key(keys), self.value(keys))
         )
-        mixed = functional.scaled_dot_product_attention(q, k, v, mask)
+        if mask is not None and mask.requires_grad:
+            # Torch has no fused kernel for this on a CPU, and its stand-in is slow.
+            mixed = torch.add(mask, q @ k.mT, alpha=k.shape[-1] ** -0.5).softmax(-1) @ v
+        else:
+            mixed = functional.scaled_dot_product_attention(q, k, v, mask)
         out: Tensor = self.out(mixed.transpose(-2, -3).flatten(-2))
         return out
 
@@ -69,13 +73,13 @@ class Block(nn.Module):
     ) -> Tensor:
         """`x` attends to `keys`, or to itself. The shapes are those of `Attention`."""
         queries = self.first_norm(x) if self._norm_first else x
-        y: Tensor = x + self.attention(queries, queries if keys is None else keys, allowed, bias)
+        y = x + self.attention(queries, queries if keys is None else keys, allowed, bias)
         if self._norm_first:
-            y = y + self.perceptron(self.second_norm(y))
+            out: Tensor = y + self.perceptron(self.second_norm(y))
         else:
             y = self.first_norm(y)
-            y = self.second_norm(y + self.perceptron(y))
-        return y
+            out = self.second_norm(y + self.perceptron(y))
+        return out
 
 
 class _SetNorm(nn.Module):

@@ -8,14 +8,15 @@ from torch import Tensor, nn
 
 _MOMENTUM, _SQUARES_DECAY, _EPSILON = 0.9, 0.99, 1e-8
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-_ITERATIONS = 5
+_ITERATIONS = 3
+"""The usual 5 cost more and learned no faster on small networks."""
 _SMALLEST_SIDE = 16
 _MATRIX_STEP, _OTHER_STEP = 0.2, 3.0
 """The typical size of an entry's step, in learning rates."""
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
-    """(batch, rows, columns) with the same singular vectors, and singular values near 1."""
+    """(batch, rows, columns) with singular vectors kept, and large singular values near 1."""
     a, b, c = _NEWTON_SCHULZ
     x: Tensor = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + _EPSILON)
     for _ in range(_ITERATIONS):

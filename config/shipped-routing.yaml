@@ -1,0 +1,27 @@
+# The models that `paretolab solve` uses. Each run's weights.safetensors is copied to
+# src/paretolab/routing/models/KIND.safetensors. They take about 10 minutes on one H100.
+studies:
+  - name: shipped-tsp
+    domain: routing
+    problem: {kind: tsp, size: 50}
+    test: {sizes: [20, 100], decodings: [greedy, augment]}
+    seeds: [0]
+    methods:
+      - &shipped
+        name: reinforce
+        device: auto
+        model: {layers: 4, width: 128}
+        sizes: [20, 50, 100, 35, 70]
+        steps: 7000
+        batch_size: 128
+        rollouts: 32
+        forced_starts: 0.5
+        learning_rate: 1.5e-3
+        validations: 10
+  - name: shipped-op
+    domain: routing
+    problem: {kind: op, size: 50, prize: dist}
+    test: {sizes: [20, 100], decodings: [greedy, augment]}
+    seeds: [0]
+    methods:
+      - {<<: *shipped, forced_starts: 0.25, prizes: [const, unif, dist]}

@@ -1,0 +1,186 @@
+"""The decoder's inner loops, compiled for a CPU, where torch spends its time on tiny operations.
+
+`Tables.outputs` and `rollouts.play` say what they compute, and do the same in torch for a GPU.
+`factors` is the exponential of `Tables.glimpse`, so that a glimpse needs none of its own.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Whole = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Arrays = tuple[np.ndarray, ...]
+
+BUDGET_LEVELS = 48
+"""The decoder knows the share of the budget that is left to this many levels."""
+
+_ZERO, _ONE = np.float32(0), np.float32(1)
+_sums_in_any_order = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+
+@_sums_in_any_order
+def _attend(factors: Floats, rows: Whole, allowed: Mask, weights: Floats) -> None:
+    """For one instance, fill `weights`, (states, heads, nodes)."""
+    states, heads, nodes = weights.shape
+    mask = np.empty(nodes, np.float32)
+    for state in range(states):
+        here, goal = np.uint64(rows[state, 0]), np.uint64(rows[state, 1])
+        for node in range(nodes):
+            mask[node] = allowed[state, node]
+        for head in range(heads):
+            total = _ZERO
+            for node in range(nodes):
+                weight = factors[here, head, node] * factors[goal, head, node] * mask[node]
+                weights[state, head, node] = weight
+                total += weight
+            scale = _ONE / total
+            for node in range(nodes):
+                weights[state, head, node] *= scale
+
+
+@_sums_in_any_order
+def _read(weights: Floats, values: Floats, direct: Floats, rows: Whole, out: Floats) -> None:
+    np.dot(weights.reshape(len(weights), -1), values, out)
+    for state in range(len(out)):
+        here, goal = np.uint64(rows[state, 0]), np.uint64(rows[state, 1])
+        for column in range(out.shape[1]):
+            out[state, column] += direct[here, column] + direct[goal, column]
+
+
+@njit(cache=True)
+def forward(factors: Floats, values: Floats, direct: Floats, rows: Whole, allowed: Mask) -> Floats:
+    count, states, nodes = allowed.shape
+    out = np.empty((count, states, values.shape[2]), np.float32)
+    weights = np.empty((states, factors.shape[2], nodes), np.float32)
+    for i in range(count):
+        _attend(factors[i], rows[i], allowed[i], weights)
+        _read(weights, values[i], direct[i], rows[i], out[i])
+    return out
+
+
+@_sums_in_any_order
+def backward(
+    factors: Floats, values: Floats, rows: Whole, allowed: Mask, d_out: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The gradients of the tables `glimpse`, `values` and `direct`."""
+    count, states, columns = d_out.shape
+    _, places, heads, nodes = factors.shape
+    d_glimpse, d_values = np.zeros_like(factors), np.empty_like(values)
+    d_direct = np.zeros((count, places, columns), np.float32)
+    weights = np.empty((states, heads, nodes), np.float32)
+    d_weights = np.empty_like(weights)
+    for i in range(count):
+        _attend(factors[i], rows[i], allowed[i], weights)
+        np.dot(weights.reshape(states, -1).T, d_out[i], d_values[i])
+        np.dot(d_out[i], values[i].T, d_weights.reshape(states, -1))
+        for state in range(states):
+            for head in range(heads):
+                mean = _ZERO
+                for node in range(nodes):
+                    mean += weights[state, head, node] * d_weights[state, head, node]
+                for node in range(nodes):
+                    centred = d_weights[state, head, node] - mean
+                    d_weights[state, head, node] = weights[state, head, node] * centred
+        _add_rows(d_weights.reshape(states, -1), rows[i], d_glimpse[i].reshape(places, -1))
+        _add_rows(d_out[i], rows[i], d_direct[i])
+    return d_glimpse, d_values, d_direct
+
+
+@_sums_in_any_order
+def _add_rows(terms: Floats, rows: Whole, table: Floats) -> None:
+    for state in range(len(terms)):
+        for which in range(2):
+            row = np.uint64(rows[state, which])
+            for column in range(terms.shape[1]):
+                table[row, column] += terms[state, column]
+
+
+@njit(cache=True, error_model="numpy")
+def _choose(
+    scores: Floats, allowed: Mask, sums: Floats, clip: float, temperature: float, draw: float
+) -> int:
+    """The best allowed node if `draw` is over 1, and else the one at that quantile."""
+    best, top = -1, np.float32(-np.inf)
+    for node in range(len(allowed)):
+        if allowed[node] and (best < 0 or scores[node] > top):
+            best, top = node, scores[node]
+    if draw > 1:
+        return best
+    total, limit, sharpness = _ZERO, np.float32(clip), np.float32(1 / temperature)
+    top = limit * math.tanh(top) if clip else top
+    for node in range(len(allowed)):
+        if allowed[node]:
+            score = limit * math.tanh(scores[node]) if clip else scores[node]
+            total += math.exp((score - top) * sharpness)
+        sums[node] = total
+    for node in range(len(allowed)):
+        if allowed[node] and sums[node] >= draw * total:
+            return node
+    return best
+
+
+@njit(cache=True, error_model="numpy")
+def play(
+    tables: tuple[Floats, Floats, Floats],
+    orienteering: bool,
+    problem: Arrays,
+    start: Arrays,
+    choice: tuple[float, float, Floats, Whole],
+    history: Arrays,
+    outcome: Arrays,
+) -> None:
+    """Fill `outcome`, and as many steps of `history` as it has. `start` is used up."""
+    factors, values, direct = tables
+    legs, prizes, budget = problem
+    current, first, remaining, allowed = start
+    clip, temperature, draws, first_moves = choice
+    actions, rewards, discount = outcome
+    count, rollouts, nodes = allowed.shape
+    rows, sums = np.empty((rollouts, 2), np.int64), np.empty(nodes, np.float32)
+    weights = np.empty((rollouts, factors.shape[2], nodes), np.float32)
+    scores = np.empty((rollouts, values.shape[2]), np.float32)
+    for i in range(count):
+        going = True
+        for step in range(nodes):
+            if step < history[0].shape[2]:
+                for r in range(rollouts):
+                    history[0][i, r, step], history[1][i, r, step] = current[i, r], first[i, r]
+                    history[2][i, r, step] = remaining[i, r]
+                    for node in range(nodes):
+                        history[3][i, r, step, node] = allowed[i, r, node]
+            if not going:
+                continue
+            for r in range(rollouts):
+                goal = first[i, r]
+                if orienteering:
+                    share = remaining[i, r] / max(budget[i], np.float32(1e-9))
+                    goal = min(max(int(share * np.float32(BUDGET_LEVELS)), 0), BUDGET_LEVELS - 1)
+                rows[r, 0], rows[r, 1] = current[i, r], nodes + 1 + goal
+            _attend(factors[i], rows, allowed[i], weights)
+            _read(weights, values[i], direct[i], rows, scores)
+            going = False
+            for r in range(rollouts):
+                move = first_moves[i, r]
+                if step or move < 0:
+                    draw = draws[i, r, step]
+                    move = _choose(scores[r], allowed[i, r], sums, clip, temperature, draw)
+                length = legs[i, current[i, r], move]
+                allowed[i, r, move] = False
+                if orienteering:
+                    done, reward = move == 0, prizes[i, move]
+                    remaining[i, r] -= length
+                    for node in range(1, nodes):
+                        fits = legs[i, move, node] + legs[i, 0, node] <= remaining[i, r]
+                        allowed[i, r, node] &= fits and not done
+                    allowed[i, r, 0] = True
+                else:
+                    first[i, r] = first[i, r] if step else move
+                    done = step == nodes - 1
+                    reward = -(length + legs[i, first[i, r], move]) if done else -length
+                current[i, r] = actions[i, r, step] = move
+                rewards[i, r, step], discount[i, r, step] = reward, not done
+                going |= not done

@@ -1,0 +1,1 @@
+"""The algorithms that train the attention model."""

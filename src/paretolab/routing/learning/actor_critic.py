@@ -1,0 +1,66 @@
+"""A2C and PPO, which differ in how the actor uses a batch's advantages."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from paretolab.rl.ppo import clipped_loss, is_clipped
+from paretolab.rl.returns import gae
+from paretolab.routing.environment import Environment
+from paretolab.routing.learning import signals
+from paretolab.routing.learning.critics import make_critic
+from paretolab.routing.learning.trainer import Metrics, Trainer
+from paretolab.routing.methods import A2c, Ppo
+from paretolab.routing.model import Model, Policy
+from paretolab.routing.rollouts import Episodes, Sampling
+
+_SHARED_ERROR_WEIGHT = 0.1
+
+
+class A2cTrainer(Trainer):
+    def __init__(self, settings: A2c, model: Model) -> None:
+        super().__init__(settings, model)
+        self._settings = s = settings
+        self._critic = make_critic(model, s.critic)
+        rate = s.critic_learning_rate
+        self._critic_optimiser = self.optimiser_for(self._critic, rate, s.critic_schedule)
+
+    def update(
+        self, environment: Environment, rng: np.random.Generator
+    ) -> tuple[Episodes, Metrics]:
+        policy = self.model.policy(environment)
+        episodes = self.explore(policy, Sampling(rng))
+        live = episodes.live
+        value = self._critic(environment, episodes.states)[1][0]
+        known, lam = value.detach(), self._settings.gae_lambda
+        advantage = gae(
+            episodes.rewards, episodes.discount, known, torch.zeros_like(known[..., 0]), lam
+        )
+        critic_loss = signals.regression_loss(value - known - advantage, live, _SHARED_ERROR_WEIGHT)
+        self._critic_optimiser.step(critic_loss)
+        advantage = signals.scaled(signals.less_the_others(advantage, live), live)
+        return episodes, self._improve(policy, episodes, advantage) | {"critic_loss": critic_loss}
+
+    def _improve(self, policy: Policy, episodes: Episodes, advantage: Tensor) -> Metrics:
+        log_p, entropy = signals.choices(policy, episodes)
+        return self._descend(-advantage * log_p, entropy, self.own_moves(episodes))
+
+    def _descend(self, losses: Tensor, entropy: Tensor, own: Tensor) -> Metrics:
+        bonus = self._settings.entropy_bonus * (1 - self.progress)
+        loss = signals.mean(losses - bonus * entropy, own)
+        self.optimiser.step(loss)
+        return {"actor_loss": loss, "entropy": signals.mean(entropy, own)}
+
+
+class PpoTrainer(A2cTrainer):
+    _settings: Ppo
+
+    def _improve(self, policy: Policy, episodes: Episodes, advantage: Tensor) -> Metrics:
+        clip, own = self._settings.clip, self.own_moves(episodes)
+        log_p, entropy = signals.choices(policy, episodes)
+        played = log_p.detach()
+        for done in range(self._settings.passes):
+            if done:
+                log_p, entropy = signals.choices(self.model.policy(policy.environment), episodes)
+            metrics = self._descend(clipped_loss(log_p, played, advantage, clip), entropy, own)
+        return metrics | {"clipped_share": signals.mean(is_clipped(log_p, played, clip), own)}

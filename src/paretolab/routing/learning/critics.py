@@ -1,0 +1,56 @@
+"""The two critics. Each maps an environment and states to (scores of moves, values)."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
+from paretolab.routing.architecture import Critic
+from paretolab.routing.encoder import FEATURES, Encoder, node_features, spacings
+from paretolab.routing.environment import Environment, State
+from paretolab.routing.model import Model
+
+Q_PER_SCORE = 0.05
+"""Scores are on the scale of logits, and moves differ by a few hundredths in return."""
+_VALUE_GRADIENT = 0.02
+"""The value's far larger errors must not take over the encoder from the moves' leads."""
+
+
+class ReencodingCritic(nn.Module):
+    """Writes the state into the nodes' features, and encodes them anew for every state."""
+
+    def __init__(self, kind: str, shape: Critic, twins: int) -> None:
+        super().__init__()
+        self.encoder = Encoder(FEATURES[kind] + 5, shape)
+        self.out = nn.Linear(shape.width, 2 * twins)
+
+    def forward(self, environment: Environment, state: State) -> tuple[Tensor, Tensor]:
+        """In the shapes that `Model` gives."""
+        nodes, states = environment.nodes, state.current[0].numel()
+        current, first = state.current.flatten(1), state.first.flatten(1)
+        allowed = state.allowed.flatten(1, -2).float()
+        here, goal = (one_hot(node, nodes + 1)[..., :nodes].float() for node in (current, first))
+        remaining = state.remaining.flatten(1).unsqueeze(-1).expand_as(allowed)
+        marks = torch.stack([allowed, here, goal, remaining, here @ spacings(environment)], -1)
+        fixed = node_features(environment).unsqueeze(1).expand(-1, states, -1, -1)
+        apart = spacings(environment).repeat_interleave(states, 0)
+        encoded = self.encoder(torch.cat([fixed, marks], -1).flatten(0, 1), apart)
+        scores, shares = self.out(encoded).movedim(-1, 0).unflatten(1, state.current.shape).chunk(2)
+        return scores, shares.sum(-1) / nodes**0.5
+
+
+def make_critic(actor: Model, shape: Critic, twins_of_q: int = 0) -> nn.Module:
+    """A V critic, or with `twins_of_q` that many Q critics on one encoder."""
+    twins = max(twins_of_q, 1)
+    if shape.kind == "reencode":
+        return ReencodingCritic(actor.kind, shape, twins).to(actor.device)
+    return Model(actor.kind, shape, moves=twins_of_q > 0, value=True, twins=twins).to(actor.device)
+
+
+def q_values(scores: Tensor, value: Tensor, p: Tensor) -> Tensor:
+    """A duelling head: the state's value, and each move's lead over those that `p` plays.
+
+    Centred so, an error in the value pushes no move's score up or down on average.
+    """
+    value = torch.lerp(value.detach(), value, _VALUE_GRADIENT)
+    level = value - Q_PER_SCORE * (p * scores).sum(-1)
+    return torch.add(level.unsqueeze(-1), scores, alpha=Q_PER_SCORE)

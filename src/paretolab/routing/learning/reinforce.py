@@ -1,0 +1,79 @@
+"""REINFORCE on whole routes, with each of its baselines."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from paretolab.routing.environment import Environment
+from paretolab.routing.learning import signals
+from paretolab.routing.learning.critics import make_critic
+from paretolab.routing.learning.trainer import Metrics, Trainer
+from paretolab.routing.methods import Reinforce
+from paretolab.routing.model import Model
+from paretolab.routing.rollouts import Episodes, Sampling, play
+
+_DECAY = 0.8
+
+
+class ReinforceTrainer(Trainer):
+    def __init__(self, settings: Reinforce, model: Model) -> None:
+        super().__init__(settings, model)
+        self._settings = s = settings
+        self._means: dict[int, float] = {}
+        self._best = copy.deepcopy(model).eval() if s.baseline == "rollout" else None
+        if s.baseline == "critic":
+            self._critic = make_critic(model, s.critic)
+            rate = s.critic_learning_rate
+            self._critic_optimiser = self.optimiser_for(self._critic, rate, s.critic_schedule)
+
+    def update(
+        self, environment: Environment, rng: np.random.Generator
+    ) -> tuple[Episodes, Metrics]:
+        policy = self.model.policy(environment)
+        episodes = self.explore(policy, Sampling(rng))
+        returns = episodes.returns.unsqueeze(-1)
+        advantage = signals.scaled(self._advantage(environment, returns), torch.ones_like(returns))
+        log_p, entropy = signals.choices(policy, episodes)
+        bonus = self._settings.entropy_bonus * (1 - self.progress)
+        own = self.own_moves(episodes)
+        loss = -signals.mean(advantage * log_p + bonus * entropy, own)
+        self.optimiser.step(loss)
+        return episodes, {"actor_loss": loss, "entropy": signals.mean(entropy, own)}
+
+    def _advantage(self, environment: Environment, returns: Tensor) -> Tensor:
+        match self._settings.baseline:
+            case "shared":
+                return signals.less_the_others(returns, torch.ones_like(returns))
+            case "rollout":
+                assert self._best is not None
+                with torch.no_grad():
+                    greedy = play(self._best.policy(environment), 1, keep_states=False)
+                return returns - greedy.returns.unsqueeze(-1)
+            case "critic":
+                value: Tensor = self._critic(environment, environment.start(1))[1][0]
+                error = returns - value.unsqueeze(-1)
+                self._critic_optimiser.step(error.square().mean())
+                return error.detach()
+            case "exponential":
+                latest = float(returns.mean())
+                before = self._means.get(environment.nodes, latest)
+                self._means[environment.nodes] = _DECAY * before + (1 - _DECAY) * latest
+                return returns - before
+        return returns
+
+    def validated_best(self) -> None:
+        if self._best is not None:
+            self._best.load_state_dict(self.model.state_dict())
+
+    def state(self) -> dict[str, Any]:
+        best = self._best and dict(self._best.state_dict())
+        return super().state() | {"means": self._means, "best": best}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self._means = state["means"]
+        if self._best is not None:
+            self._best.load_state_dict(state["best"])

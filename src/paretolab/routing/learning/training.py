@@ -1,0 +1,114 @@
+"""The training loop: fresh instances, validation, curves and checkpoints."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+import torch
+
+from paretolab.rl.exploration import seed_weights
+from paretolab.rl.weights import WEIGHTS_FILE, choose_device
+from paretolab.routing.checker import objectives
+from paretolab.routing.decoding import decode
+from paretolab.routing.environment import make_environment
+from paretolab.routing.instances import Instances, draw, standard
+from paretolab.routing.methods import ModelMethod
+from paretolab.routing.model import Model, load_model, save_model
+from paretolab.routing.problems import Problem
+from paretolab.study.context import Context
+from paretolab.study.errors import InputError
+
+
+@dataclass
+class _Progress:
+    step: int = 0
+    best_return: float = -math.inf
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    window: list[dict[str, float]] = field(default_factory=list)
+    """Each step's metrics since the last point on the curves."""
+
+
+def train(method: ModelMethod, problem: Problem, context: Context) -> None:
+    model = _first_model(method, problem, context).to(choose_device(method.device))
+    trainer = method.trainer(model)
+    sign = -1 if problem.kind == "tsp" else 1
+    mix = list(product(method.prizes or [problem.prize], method.sizes or [problem.size]))
+    validation = [
+        standard(problem.kind, prize, size, method.validation_instances, "validation")
+        for prize, size in dict.fromkeys(mix)
+    ]
+    progress = _Progress()
+
+    def validate() -> None:
+        objective = _greedy_objective(model, validation)
+        names = progress.window[0] if progress.window else ()
+        means = {name: float(np.mean([row[name] for row in progress.window])) for name in names}
+        # An untrained model's score would squeeze the curve into a line.
+        if progress.step or method.weights:
+            context.recorder.log(progress.step, {"validation_objective": objective} | means)
+        progress.window.clear()
+        if sign * objective > progress.best_return:
+            progress.best_return = sign * objective
+            progress.best_weights = {name: t.clone() for name, t in model.state_dict().items()}
+            trainer.validated_best()
+
+    def state() -> dict[str, Any]:
+        return {"progress": vars(progress), "trainer": trainer.state()}
+
+    if saved := context.checkpoint.load():
+        progress = _Progress(**saved["progress"])
+        trainer.restore(saved["trainer"])
+    else:
+        validate()
+    while progress.step < method.steps:
+        step, rng = progress.step, context.rng("step", progress.step)
+        prize, size = mix[step % len(mix)]
+        instances = draw(problem.kind, prize, size, method.batch_size, rng)
+        trainer.begin(step)
+        episodes, metrics = trainer.update(make_environment(instances, model.device), rng)
+        metrics = {"training_objective": sign * episodes.returns.mean()} | metrics
+        row = {n: v.item() if isinstance(v, torch.Tensor) else v for n, v in metrics.items()}
+        _require_finite(row, step)
+        progress.window.append(row)
+        progress.step += 1
+        if (
+            progress.step * method.validations // method.steps
+            > step * method.validations // method.steps
+        ):
+            validate()
+        context.checkpoint.offer(state)
+    model.load_state_dict(progress.best_weights)
+    save_model(context.folder / WEIGHTS_FILE, model)
+
+
+def _first_model(method: ModelMethod, problem: Problem, context: Context) -> Model:
+    seed_weights(context.rng("weights"))
+    if not method.weights:
+        return Model(problem.kind, method.model, value=method.values_states)
+    saved = load_model(context.files["weights"], problem.kind)
+    if method.steps and bool(saved.values) != method.values_states:
+        has, needs = ("Q values", "a policy") if saved.values else ("a policy", "Q values")
+        raise InputError(
+            f"{method.weights}: these weights give {has}, and this algorithm trains {needs}. "
+            "With 'steps: 0' any algorithm evaluates them."
+        )
+    return saved
+
+
+def _greedy_objective(model: Model, sets: Sequence[Instances]) -> float:
+    model.eval()
+    unused = np.random.default_rng(0)
+    means = [objectives(each, decode(model, each, "greedy", 1, unused)).mean() for each in sets]
+    model.train()
+    return float(np.mean(means))
+
+
+def _require_finite(metrics: dict[str, float], step: int) -> None:
+    for name, value in metrics.items():
+        if not math.isfinite(value):
+            raise InputError(
+                f"Training stopped at step {step}: {name} is {value}. Lower the learning rate."
+            )

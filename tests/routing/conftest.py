@@ -1,0 +1,21 @@
+import pytest
+import torch
+
+from paretolab.routing.architecture import Architecture
+from paretolab.routing.model import Model
+
+
+@pytest.fixture
+def untrained():
+    def make(kind, **shape):
+        torch.manual_seed(0)
+        return Model(kind, Architecture(**({"layers": 1, "width": 16, "heads": 2} | shape))).eval()
+
+    return make
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("no GPU")
+    return torch.device(request.param)
