@@ -1,0 +1,25 @@
+"""The world's fixed numbers.
+
+It is the unit square and the agent's speed is 1, so a time is also a distance travelled. Throughout
+this package a position is a complex number, x + iy.
+"""
+
+RADIUS = 0.1
+"""Of sensing, of a target's field, and the belief's length scale in space."""
+SENSING_INTERVAL = 0.1
+TIME_SCALE = 3.0
+"""The belief's length scale in time."""
+MEMORY = 5.979
+"""The belief drops older measurements."""
+FORECAST = 2.0
+"""How far ahead the policy sees the belief."""
+GRID = 40
+"""Points along each side of the grid on which the belief is scored."""
+
+NEIGHBOURS = 9
+WAYPOINTS = 50
+
+MAX_NODES = 1000
+MAX_DEGREE = 32
+MAX_TARGETS = 32
+MAX_BUDGET = 500

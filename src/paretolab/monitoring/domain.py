@@ -1,0 +1,145 @@
+"""Keeping watch on moving targets from a roadmap."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import Field
+
+from paretolab.monitoring.methods import (
+    BASELINES,
+    EXPERT,
+    SCENARIOS,
+    Cloning,
+    MonitoringMethod,
+    Ppo,
+)
+from paretolab.monitoring.problem import Problem, Training
+from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
+from paretolab.study.errors import InputError
+from paretolab.study.method import Method
+
+if TYPE_CHECKING:
+    from paretolab.study.context import Context
+
+_OF_A_ROADMAP = {"roadmap", "edges", "one_way", "start", "origin", "side"}
+_FILES = {"roadmap", "edges", "tracks"}
+
+
+class Monitoring(Domain):
+    algorithms: ClassVar[Mapping[str, type[Method]]] = {"ppo": Ppo, "cloning": Cloning, **BASELINES}
+
+    problem: Problem = Problem()
+    """The scenarios on which every method is scored."""
+    training: Training = Training()
+    """The scenarios that learners train on."""
+    field_every: int = Field(5, ge=1, le=100)
+    """`rmse`, `jsd` and `kld` take the whole grid, and are measured at one sensing in this many."""
+    animation_frames: int = Field(150, ge=0, le=2000)
+    """The most frames of each run's animation, one for each sensing. With 0 there is none."""
+
+    def describe(self) -> str:
+        problem = self.problem
+        counts = " or ".join(map(str, sorted(problem.targets)))
+        targets = f"the targets of {Path(problem.tracks).name}" if problem.tracks else None
+        nodes = f"the nodes of {Path(problem.roadmap).name}" if problem.roadmap else None
+        return (
+            f"Keep watch on {targets or f'{counts} moving targets'} from "
+            f"{nodes or f'a roadmap of {problem.nodes} random nodes'}, in {problem.scenarios} "
+            "scenario(s) for each case"
+        )
+
+    def check(self, method: Method) -> None:
+        _monitoring(method)
+
+    def dataset_needs(self, name: str) -> Needs:
+        return self._training_needs(()) if name == EXPERT else self._scoring_needs(())
+
+    def train_needs(self, method: Method) -> Needs:
+        learns = isinstance(method, Ppo) or _monitoring(method).reads()
+        return self._training_needs(_monitoring(method).reads()) if learns else Needs()
+
+    def evaluate_needs(self, method: Method) -> Needs:
+        return self._scoring_needs((SCENARIOS,), "field_every", "animation_frames")
+
+    def _training_needs(self, datasets: tuple[str, ...]) -> Needs:
+        files = {key: path for key, path in self.problem.files().items() if key != "tracks"}
+        site = self.problem.model_dump(mode="json", include=_OF_A_ROADMAP - _FILES) if files else {}
+        settings = {"training": self.training.as_json(), **site}
+        return Needs(settings=settings, files=files, datasets=datasets, runtime_min=120)
+
+    def _scoring_needs(self, datasets: tuple[str, ...], *names: str) -> Needs:
+        settings = self.problem.model_dump(mode="json", exclude=_FILES)
+        settings |= self.model_dump(mode="json", include=set(names))
+        return Needs(settings=settings, files=self.problem.files(), datasets=datasets)
+
+    def pareto_test(self) -> ParetoTest:
+        main = self.problem.cases()[0].name
+        return ParetoTest(("uncertainty", "longest_unseen"), main, (SCENARIOS,))
+
+    def metrics(self) -> Mapping[str, Metric]:
+        return {
+            "uncertainty": Metric("Uncertainty", "min"),
+            "longest_unseen": Metric("Longest time unseen", "min"),
+            "jsd": Metric("JSD", "min"),
+            "rmse": Metric("RMSE", "min"),
+            "kld": Metric("KLD", "min"),
+            "visits": Metric("Visits per target", "max"),
+            "visits_min": Metric("Fewest visits", "max"),
+            "visit_gap": Metric("Time between visits", None),
+            "r2": Metric("Final R²", "max"),
+            "residual_information": Metric("Residual information", "min"),
+            "covariance_trace": Metric("Covariance trace", "min"),
+            "uncertainty_spread": Metric("Spread of uncertainty", None),
+            "jsd_spread": Metric("Spread of JSD", None),
+            "visits_spread": Metric("Spread of visits", None),
+            "visit_gap_spread": Metric("Spread of time between visits", None),
+            "difference": Metric("Difference in uncertainty", "min"),
+            "difference_low": Metric("95% interval from", None),
+            "difference_high": Metric("to", None),
+            "scenarios_won": Metric("Share of scenarios won", "max"),
+        }
+
+    def notes(self) -> list[str]:
+        notes = [
+            "Every method plays the same scenarios. The cases named 'against' pair each scenario "
+            "with another watcher's, and their intervals are over scenarios. A time of 1 is one "
+            "crossing of the square."
+        ]
+        if self.problem.tracks:
+            notes.append(
+                "Learners train on random targets, and meet these tracks only in the test."
+            )
+        return notes
+
+    def build_dataset(self, name: str, context: Context) -> None:
+        from paretolab.monitoring.demonstrations import Demonstrations
+        from paretolab.monitoring.evaluation import score_baselines
+        from paretolab.monitoring.tables import read_site
+
+        site = read_site(self.problem, context.files)
+        if name == EXPERT:
+            Demonstrations.record(self.training, site).save(context.folder)
+        else:
+            score_baselines(self.problem, site, context)
+
+    def evaluate(self, method: Method, context: Context) -> Evaluation:
+        from paretolab.monitoring.evaluation import evaluate
+
+        return evaluate(self, _monitoring(method), context)
+
+    def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
+        from paretolab.monitoring.evaluation import reference_point
+
+        return reference_point(datasets[SCENARIOS])
+
+
+def _monitoring(method: Method) -> MonitoringMethod:
+    if not isinstance(method, MonitoringMethod):
+        raise InputError(
+            f"{type(method).__name__} cannot run in a monitoring study. Derive it from "
+            "paretolab.monitoring.methods.MonitoringMethod."
+        )
+    return method

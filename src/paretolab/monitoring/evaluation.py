@@ -1,0 +1,111 @@
+"""Scoring a run on the study's scenarios, and pairing it with the baselines on each of them."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from paretolab.analysis.intervals import mean_interval
+from paretolab.monitoring.methods import BASELINES, SCENARIOS, MonitoringMethod
+from paretolab.monitoring.metrics import Scores, play
+from paretolab.monitoring.problem import Problem
+from paretolab.monitoring.sampling import scored_scenarios
+from paretolab.monitoring.scenarios import Site
+from paretolab.monitoring.tables import read_site
+from paretolab.study.context import Context
+from paretolab.study.domain import Evaluation, Point, Score
+from paretolab.study.tables import Row, read_table, write_table
+
+if TYPE_CHECKING:
+    from paretolab.monitoring.domain import Monitoring
+
+EPISODES = "episodes.csv"
+_OBJECTIVES = ("uncertainty", "longest_unseen")
+_REFERENCE_MARGIN = 1.05
+
+
+def score_baselines(problem: Problem, site: Site, context: Context) -> None:
+    """The baselines with their defaults on the main case, which all runs are paired with."""
+    from paretolab.monitoring.drawing import draw_scenario
+
+    case, scenarios = next(scored_scenarios(problem, site))
+    rows: list[Row] = []
+    for name, baseline in BASELINES.items():
+        scores = play(baseline().watcher(Path()), scenarios, context.rng("actions", case.name))
+        rows += _rows(scores, case=case.name, label=name)
+    write_table(context.folder / EPISODES, list(rows[0]), rows)
+    draw_scenario(context.folder / "first-scenario.png", scenarios[0])
+
+
+def reference_point(folder: Path) -> dict[str, float]:
+    """A little beyond the worst baseline in each objective."""
+    rows = read_table(folder / EPISODES)
+    return {
+        metric: _REFERENCE_MARGIN * max(_mean(_column(rows, name, metric)) for name in BASELINES)
+        for metric in _OBJECTIVES
+    }
+
+
+def evaluate(study: Monitoring, method: MonitoringMethod, context: Context) -> Evaluation:
+    site = read_site(study.problem, context.files)
+    watcher, main = method.watcher(context.trained), study.problem.cases()[0]
+    scores: list[Score] = []
+    points: list[Point] = []
+    rows: list[Row] = []
+    for case, scenarios in scored_scenarios(study.problem, site):
+        own = play(watcher, scenarios, context.rng("actions", case.name), study.field_every)
+        scores += [Score(case.name, metric, _mean(values)) for metric, values in own.items()]
+        played = {"policy": own}
+        if case == main:
+            variants = {
+                label: play(variant, scenarios, context.rng("actions", case.name))
+                for label, variant in method.variants(context.trained).items()
+            }
+            played |= variants
+            baselines = read_table(context.datasets[SCENARIOS] / EPISODES)
+            rivals = {name: _column(baselines, name, "uncertainty") for name in BASELINES}
+            rivals |= {label: result["uncertainty"] for label, result in variants.items()}
+            paired = [
+                score
+                for name, rival in rivals.items()
+                if type(method) is not BASELINES.get(name) or method != type(method)()
+                for score in paired_scores(f"{case.name}-against-{name}", own["uncertainty"], rival)
+            ]
+            if study.animation_frames:
+                from paretolab.monitoring.animation import animate
+
+                rng = context.rng("animation")
+                animate(context, watcher, scenarios[0], rng, study.animation_frames)
+        for label, result in played.items():
+            points.append(Point(case.name, label, {k: _mean(result[k]) for k in _OBJECTIVES}))
+            rows += _rows(result, case=case.name, label=label)
+    write_table(context.folder / EPISODES, list(rows[0]), rows)
+    return Evaluation(scores + paired, points)
+
+
+def paired_scores(case: str, own: np.ndarray, rival: np.ndarray) -> list[Score]:
+    """The mean difference in uncertainty, with its bootstrap interval over the scenarios."""
+    interval = mean_interval(own - rival, np.random.default_rng(0))
+    return [
+        Score(case, "difference", interval.mean),
+        Score(case, "difference_low", interval.low),
+        Score(case, "difference_high", interval.high),
+        Score(case, "scenarios_won", float(np.mean(own < rival))),
+    ]
+
+
+def _rows(scores: Scores, **labels: str) -> list[Row]:
+    episodes = enumerate(zip(*scores.values(), strict=True))
+    return [{**labels, "scenario": k, **dict(zip(scores, row, strict=True))} for k, row in episodes]
+
+
+def _column(rows: list[Row], label: str, metric: str) -> np.ndarray:
+    return np.array([row[metric] for row in rows if row["label"] == label])
+
+
+def _mean(values: np.ndarray) -> float:
+    """Of the episodes that have a value."""
+    return math.nan if np.isnan(values).all() else float(np.nanmean(values))

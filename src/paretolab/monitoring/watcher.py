@@ -1,0 +1,20 @@
+"""What chooses the agent's edges."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from paretolab.monitoring.knowledge import Knowledge
+
+
+class Watcher(ABC):
+    eigenvectors = 0
+    """How many of the roadmap's eigenvectors it reads."""
+
+    def begin(self, agent: Knowledge, rng: np.random.Generator) -> None:
+        """A new batch starts. State that is kept for each episode goes by `agent.episodes`."""
+        self.rng = rng
+
+    @abstractmethod
+    def act(self, agent: Knowledge) -> np.ndarray:
+        """An allowed action for each episode. Those of episodes that have ended are ignored."""
