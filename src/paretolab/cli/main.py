@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from paretolab.cli import design, logs, ope, workflow
+from paretolab.cli import design, logs, ope, solve, workflow
 from paretolab.study.errors import InputError, WorkflowFailed, disk_full, says_disk_full
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (workflow.ui, workflow.sync, logs.inspect, logs.convert):
     app.command()(command)
 app.command()(ope.ope)
 app.command()(ope.convert_weights)
+app.command()(solve.solve)
 app.add_typer(design.app, name="design")
 
 
