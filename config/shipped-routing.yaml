@@ -17,11 +17,13 @@ studies:
         rollouts: 32
         forced_starts: 0.5
         learning_rate: 1.5e-3
-        validations: 10
+        entropy_bonus: 0.05
+        validations: 5
+        validation_instances: 200
   - name: shipped-op
     domain: routing
     problem: {kind: op, size: 50, prize: dist}
     test: {sizes: [20, 100], decodings: [greedy, augment]}
     seeds: [0]
     methods:
-      - {<<: *shipped, forced_starts: 0.25, prizes: [const, unif, dist]}
+      - {<<: *shipped, forced_starts: 0.25, entropy_bonus: 0.2, prizes: [const, unif, dist]}

@@ -31,7 +31,7 @@ VARIANTS = [
     ("pg", {"rollouts": 1, "model": TINY | {"distance_terms": False}}),
     ("a2c", {"critic": TINY | {"kind": "reencode"}, "critic_schedule": "exponential"}),
     ("ppo", {"rollouts": 1, "forced_starts": 0.4}),
-    ("dqn", {"exploration_temperature": None, "model": TINY | {"norm": "batch"}, "n_step": 2}),
+    ("dqn", {"exploration": "uniform", "model": TINY | {"norm": "batch"}, "n_step": 2}),
     ("sac", {"critic": TINY | {"kind": "reencode"}, "replay_instances": 5}),
 ]
 

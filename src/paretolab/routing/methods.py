@@ -140,8 +140,13 @@ def _encoding_bytes(shape: Architecture, nodes: int) -> int:
 
 
 class _WithEntropy(ModelMethod):
-    entropy_bonus: NonNegativeFloat = 0.1
-    """Its weight at the start, against advantages of deviation 1. It falls to 0."""
+    entropy_bonus: NonNegativeFloat | None = None
+    """Its weight at the start, against advantages of deviation 1. It falls to 0. By default 0.1
+    for TSP and 0.35 for OP."""
+
+    def entropy_weight(self, kind: str, progress: float) -> float:
+        first = {"tsp": 0.1, "op": 0.35}[kind] if self.entropy_bonus is None else self.entropy_bonus
+        return first * (1 - progress)
 
 
 class _WithCritic(ModelMethod):
@@ -237,8 +242,10 @@ class Dqn(_OffPolicy):
 
     epsilon: tuple[Share, Share] = (1.0, 0.8)
     """The share of moves that explore, at the start and in the end."""
-    exploration_temperature: PositiveFloat | None = 0.025
-    """An exploring move is drawn by softmax(Q / this), or with null uniformly."""
+    exploration: Literal["softmax", "uniform"] = "softmax"
+    """How an exploring move is drawn. Uniform moves are mostly so bad that they teach little."""
+    exploration_temperature: PositiveFloat | None = None
+    """Of that softmax over Q. By default 0.025 for TSP and 0.08 for OP."""
 
     def trainer(self, model: Model) -> Trainer:
         from paretolab.routing.learning.dqn import DqnTrainer

@@ -46,7 +46,7 @@ class A2cTrainer(Trainer):
         return self._descend(-advantage * log_p, entropy, self.own_moves(episodes))
 
     def _descend(self, losses: Tensor, entropy: Tensor, own: Tensor) -> Metrics:
-        bonus = self._settings.entropy_bonus * (1 - self.progress)
+        bonus = self._settings.entropy_weight(self.model.kind, self.progress)
         loss = signals.mean(losses - bonus * entropy, own)
         self.optimiser.step(loss)
         return {"actor_loss": loss, "entropy": signals.mean(entropy, own)}

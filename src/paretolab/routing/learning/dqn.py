@@ -14,6 +14,7 @@ from paretolab.routing.methods import Dqn
 from paretolab.routing.model import Model
 from paretolab.routing.rollouts import Episodes, Sampling
 
+_TEMPERATURES = {"tsp": 0.025, "op": 0.08}
 _UNIFORM, _BARRED = 1e6, 1e20
 
 
@@ -34,7 +35,8 @@ class DqnTrainer(Trainer):
     ) -> tuple[Episodes, Metrics]:
         s = self._settings
         epsilon = decayed(*s.epsilon, s.steps / 4, self._step)
-        temperature = (s.exploration_temperature or _UNIFORM) / Q_PER_SCORE
+        softness = s.exploration_temperature or _TEMPERATURES[environment.kind]
+        temperature = _UNIFORM if s.exploration == "uniform" else softness / Q_PER_SCORE
         with torch.no_grad():
             played = self.explore(
                 self.model.policy(environment), Sampling(rng, epsilon, temperature)

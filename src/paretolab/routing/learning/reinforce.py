@@ -37,7 +37,7 @@ class ReinforceTrainer(Trainer):
         returns = episodes.returns.unsqueeze(-1)
         advantage = signals.scaled(self._advantage(environment, returns), torch.ones_like(returns))
         log_p, entropy = signals.choices(policy, episodes)
-        bonus = self._settings.entropy_bonus * (1 - self.progress)
+        bonus = self._settings.entropy_weight(self.model.kind, self.progress)
         own = self.own_moves(episodes)
         loss = -signals.mean(advantage * log_p + bonus * entropy, own)
         self.optimiser.step(loss)
