@@ -50,7 +50,7 @@ def states(project):
 
 def test_smoke_scores_as_it_does_locally(profile_name, smoke, tmp_path):
     project = Project(tmp_path / "é work")
-    project.paretolab("run", "smoke", "--profile", profile_name)
+    Project(tmp_path).paretolab("run", "smoke", "--profile", profile_name, "-d", "é work")
     assert project.scores() == smoke.scores()
     assert set(states(project)) == {"COMPLETED"}
     assert not [job for job in cluster.jobs(project.folder) if "track" in job["comment"]]

@@ -1,6 +1,7 @@
 """Which failed jobs Snakemake tries again, and with how much memory and time."""
 
 import re
+import threading
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -23,8 +24,11 @@ class Retries:
         """What multiplies a job's memory and time, until Slurm refuses so much."""
         return self._at_their_limit.get(key, attempt)
 
-    def watch(self, executor: Any) -> None:
-        """Snakemake retries every failure alike, and has no hook for one but this method."""
+    def watch(self, executor: Any, stopping: threading.Event) -> None:
+        """Snakemake retries every failure alike, and has no hook for one but this method.
+
+        A job that ends once the workflow is `stopping` has not failed.
+        """
         report = executor.report_job_error
 
         def review_and_report(submitted: Any, msg: str | None = None, **details: Any) -> None:
@@ -33,7 +37,11 @@ class Retries:
             jobs = [Job.from_key(key) for key in keys if isinstance(key, str)]
             log = (submitted.aux or {}).get("slurm_logfile")
             with suppress(OSError):  # a full disk must not stop the report
-                if jobs and self.would_repeat(jobs, failed.attempt, msg or "", log):
+                if (
+                    jobs
+                    and not stopping.is_set()
+                    and self.would_repeat(jobs, failed.attempt, msg or "", log)
+                ):
                     failed.attempt = failed.restart_times + 1
             report(submitted, msg, **details)
 

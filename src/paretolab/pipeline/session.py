@@ -37,6 +37,7 @@ class Session:
         """Raises `InputError` if the folder is in use."""
         self._plan = plan
         self._watcher: Watcher | None = None
+        self.stopping = threading.Event()
         self._ending = threading.Lock()
         self._slurm_jobs_ended = True
         self._slurm_name = ""
@@ -75,6 +76,7 @@ class Session:
     def _stop_with_launcher(self) -> None:
         """By itself Snakemake lets its jobs run on after SIGTERM, so they are told too."""
         os.read(sys.stdin.fileno(), 1)
+        self.stopping.set()
         on_slurm = bool(self._slurm_name)
         os.kill(os.getpid(), signal.SIGTERM)
         for child in psutil.Process().children():

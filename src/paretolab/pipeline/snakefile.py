@@ -101,7 +101,7 @@ class Pipeline:
 
     def on_start(self) -> None:
         if self._session:
-            self._retries.watch(self._workflow.scheduler._executor)
+            self._retries.watch(self._workflow.scheduler._executor, self._session.stopping)
             self._session.start_tracking()
 
     def on_success(self) -> None:
