@@ -71,6 +71,7 @@ def train(method: Ppo, problem: Problem, training: Training, context: Context) -
         for name, number in logged.items():
             require_finite(number, name, done * method.round_steps)
         context.recorder.log(done * method.round_steps, logged)
+        context.recorder.progress(done, len(rounds))
         context.checkpoint.offer(
             lambda: {
                 "done": done,  # noqa: B023 - called at once

@@ -17,7 +17,7 @@ from paretolab.study.domain import Domain, Needs
 from paretolab.study.errors import InputError
 from paretolab.study.files import value_hash
 from paretolab.study.layout import RUN_STAGES, Job
-from paretolab.study.method import Learner, Method
+from paretolab.study.method import Method
 from paretolab.study.records import InputFile, Record
 from paretolab.study.sources import content_hash
 
@@ -190,7 +190,7 @@ def _with_method(needs: Needs, algorithm: str, method: Method) -> Needs:
         threads=max(needs.threads, method.threads),
         mem_mb=method.mem_mb or needs.mem_mb,
         runtime_min=method.runtime or needs.runtime_min,
-        gpus=max(needs.gpus, int(isinstance(method, Learner) and method.device == "cuda")),
+        gpus=max(needs.gpus, method.gpus()),
     )
 
 

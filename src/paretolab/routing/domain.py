@@ -69,7 +69,7 @@ class Routing(Domain):
 
     def evaluate_needs(self, method: Method) -> Needs:
         settings = {"problem": self.problem.as_json(), "test": self.test.as_json()}
-        return Needs(settings=settings, datasets=tuple(self.test_sizes))
+        return Needs(settings=settings, datasets=tuple(self.test_sizes), gpus=method.gpus())
 
     def _kind(self) -> dict[str, Any]:
         return self.problem.model_dump(include={"kind", "prize"})

@@ -31,7 +31,7 @@ class Needs:
     mem_mb: int = 2000
     runtime_min: int = 60
     gpus: int = 0
-    """To request on a cluster. The workflow adds one for training with `device: cuda`."""
+    """To request on a cluster. For training, the workflow requests the method's own."""
 
 
 @dataclass(frozen=True)

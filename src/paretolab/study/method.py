@@ -33,6 +33,10 @@ class Method(Settings):
         """The user's files that training reads, by the key they get in `Context.files`."""
         return {}
 
+    def gpus(self) -> int:
+        """How many to request on a cluster for a job that runs its networks."""
+        return 0
+
     @abstractmethod
     def train(self, study: Any, context: Context) -> None:
         """Write into `context.folder` whatever `study`, a `Domain`, evaluates."""
@@ -48,3 +52,6 @@ class Learner(Method):
 
     def files(self) -> dict[str, str]:
         return {"weights": self.weights} if self.weights else {}
+
+    def gpus(self) -> int:
+        return int(self.device == "cuda")

@@ -79,6 +79,7 @@ def train(method: ModelMethod, problem: Problem, context: Context) -> None:
             > step * method.validations // method.steps
         ):
             validate()
+        context.recorder.progress(progress.step, method.steps)
         context.checkpoint.offer(state)
     model.load_state_dict(progress.best_weights)
     save_model(context.folder / WEIGHTS_FILE, model)
