@@ -1,4 +1,4 @@
-# The routing algorithms at equal processor time: about 6 minutes each on TSP20, and 3 on OP20.
+# The routing algorithms at equal processor time: about 6 minutes each on TSP20, and 2.5 on OP20.
 studies:
   - name: tsp20
     domain: routing
@@ -6,12 +6,12 @@ studies:
     test: {sizes: [20], decodings: [greedy, multistart, augment]}
     seeds: [0]
     methods:
-      - {name: reinforce, steps: 8400, <<: &batch {batch_size: 32, rollouts: 16}}
-      - {name: pg, steps: 7800, <<: *batch}
-      - {name: a2c, steps: 5500, <<: *batch}
-      - {name: ppo, steps: 3400, <<: *batch}
-      - {name: dqn, steps: 5200, <<: *batch}
-      - {name: sac, steps: 2700, <<: *batch}
+      - {name: reinforce, steps: 7500, <<: &batch {batch_size: 32, rollouts: 16}}
+      - {name: pg, steps: 7300, <<: *batch}
+      - {name: a2c, steps: 4700, <<: *batch}
+      - {name: ppo, steps: 3000, <<: *batch}
+      - {name: dqn, steps: 4400, <<: *batch}
+      - {name: sac, steps: 2300, <<: *batch}
       - {name: straight_through, steps: 1000, <<: *batch}
       - nearest_neighbour
       - farthest_insertion
@@ -22,11 +22,11 @@ studies:
     test: {sizes: [20], decodings: [greedy, multistart, augment]}
     seeds: [0]
     methods:
-      - {name: reinforce, steps: 4000, <<: *batch}
-      - {name: pg, steps: 3800, <<: *batch}
-      - {name: a2c, steps: 2600, <<: *batch}
-      - {name: ppo, steps: 1600, <<: *batch}
-      - {name: dqn, steps: 2400, <<: *batch}
-      - {name: sac, steps: 1200, target_entropy_ratio: 0.3, <<: *batch}
+      - {name: reinforce, steps: 3300, <<: *batch}
+      - {name: pg, steps: 3100, <<: *batch}
+      - {name: a2c, steps: 2000, <<: *batch}
+      - {name: ppo, steps: 1200, <<: *batch}
+      - {name: dqn, steps: 1700, <<: *batch}
+      - {name: sac, steps: 900, target_entropy_ratio: 0.3, <<: *batch}
       - tsiligirides
       - random
