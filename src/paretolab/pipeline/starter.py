@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from paretolab.pipeline.config import ConfigKeys, MethodKeys, StudyKeys, check_config
 from paretolab.pipeline.packaged import CONFIGS, DEMO
+from paretolab.pipeline.plan import make_plan
 from paretolab.pipeline.plugins import allow_imports_from, domain_class, registered_domains
 from paretolab.pipeline.yaml_file import read_yaml
 from paretolab.study.errors import InputError
@@ -53,7 +54,17 @@ def _example(domain: str) -> dict[str, Any]:
             if study["domain"] == domain:
                 return dict(study)
     model = domain_class(domain)
-    return {"seeds": [0, 1, 2], "methods": list(model.algorithms), **model.example}
+    study = {"name": "example", "domain": domain, "seeds": [0, 1, 2], **model.example}
+    usable = [name for name in model.algorithms if _is_valid(study | {"methods": [name]})]
+    return {"methods": usable or list(model.algorithms), **study}
+
+
+def _is_valid(study: dict[str, Any]) -> bool:
+    try:
+        make_plan({"studies": [study]}, Path(NAME))
+    except InputError:
+        return False
+    return True
 
 
 def _study(domain: str, defaults: bool) -> Iterator[str]:
