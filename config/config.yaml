@@ -32,3 +32,14 @@ studies:
       - {name: random, evaluations: 800}
       - wallace
       - dadda
+  # Keep watch on moving targets. The policy clones a planner, then goes on with PPO.
+  - name: watch-demo
+    domain: monitoring
+    problem: {targets: 4, speeds: 10, budget: 15, scenarios: 12}
+    training: {targets: [3, 4], speed_ratio: [0.05, 0.1], budget: 10, demonstrations: 16}
+    animation_frames: 80
+    seeds: [0]
+    methods:
+      - {name: ppo, cloning_steps: 512, relabelling_steps: 5120, steps: 2048, environments: 32,
+         rollout_steps: 16, batch_size: 128}
+      - tsp_loop

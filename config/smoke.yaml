@@ -37,3 +37,12 @@ studies:
          scheduler: meta, schedule_from: 1, schedule_every: 1, test_every: 2}
       - {name: pretrained, algorithm: dqn, steps: 6, episode_steps: 3, batch_size: 4, width: 4,
          surrogate: {kind: pretrained, samples: 20, updates: 5, batch_size: 8, width: 4}}
+  - name: smoke-watch
+    domain: monitoring
+    problem: {nodes: 20, budget: 1, targets: 2, speeds: 20, scenarios: 2}
+    training: {nodes: [15, 20], targets: [1, 2], budget: 1, demonstrations: 3}
+    animation_frames: 3
+    seeds: [0]
+    methods:
+      - {name: ppo, cloning_steps: 16, relabelling_steps: 8, steps: 24, environments: 2, rollout_steps: 4,
+         batch_size: 4, network: {width: 16, hidden: 16, pool: 2, history: 4, eigenvectors: 2}}

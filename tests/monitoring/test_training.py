@@ -16,7 +16,7 @@ from paretolab.study.context import Context
 from paretolab.study.errors import InputError
 
 SMALL = {"network": {"width": 16, "hidden": 16, "history": 0}, "environments": 32}
-UNTAUGHT = {"cloning_steps": 0, "relabelling_steps": 0}
+UNTAUGHT = {"cloning_steps": 0, "relabelling_steps": 0, "regret_weight": 0, "passes": 2}
 
 
 def trained(folder, method, files=None, **training):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -59,9 +60,7 @@ def animate(
     palette = sheet.quantize(128, Image.Quantize.FASTOCTREE)
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     with replacing(context.folder / "episode.gif") as path:
-        first.save(
-            path, save_all=True, append_images=rest, duration=_FRAME_MS, loop=0, optimize=False
-        )
+        first.save(path, save_all=True, append_images=rest, duration=_FRAME_MS, loop=0)
     if ffmpeg := shutil.which("ffmpeg"):
         try:
             _write_video(ffmpeg, context.folder / "episode.mp4", images)
@@ -134,7 +133,14 @@ class _Maps:
         half, blank = 0.5 / (GRID - 1), np.zeros((GRID, GRID))
         extent = (-half, 1 + half, -half, 1 + half)
         self._images = [
-            axes.imshow(blank, shades, vmin=low, vmax=high, origin="lower", extent=extent)
+            axes.imshow(
+                blank,
+                colormaps[shades].resampled(20),
+                vmin=low,
+                vmax=high,
+                origin="lower",
+                extent=extent,
+            )
             for axes, shades, low, high in ((belief, "YlGn", 0, 1.7), (doubt, "Greys", 0.3, 2.0))
         ]
         self._nodes = belief.plot(*xy(scenario.roadmap.points).T, ".", color="#aaa", ms=2)
@@ -218,7 +224,7 @@ class _Timeline:
         )
 
     def at(self, frame: Frame) -> list[Artist]:
-        self._cover.set_x(frame.time + SENSING_INTERVAL * 0.9)
+        self._cover.set_x(frame.time + SENSING_INTERVAL * 0.5)
         return [self._cover]
 
 

@@ -37,7 +37,7 @@ class Monitoring(Domain):
     """The scenarios that learners train on."""
     field_every: int = Field(5, ge=1, le=100)
     """`rmse`, `jsd` and `kld` take the whole grid, and are measured at one sensing in this many."""
-    animation_frames: int = Field(150, ge=0, le=2000)
+    animation_frames: int = Field(120, ge=0, le=2000)
     """The most frames of each run's animation, one for each sensing. With 0 there is none."""
 
     def describe(self) -> str:

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from paretolab.monitoring.constants import FORECAST, SENSING_INTERVAL
+from paretolab.monitoring.constants import FORECAST, PLANNED_VISITS, SENSING_INTERVAL
 from paretolab.monitoring.knowledge import Knowledge
+from paretolab.monitoring.orders import DISCOUNT_RATE, best_orders
 from paretolab.monitoring.prospects import prospects
 
 NODE_FEATURES, NODE_TRACKING_FEATURES = 2, 7
-TARGET_FEATURES, TARGET_TRACKING_FEATURES = 4, 20
+TARGET_FEATURES, TARGET_TRACKING_FEATURES = 4, 22
 _FARTHEST = 1.5
 
 
@@ -67,7 +68,9 @@ def _tracking_features(agent: Knowledge, view: np.ndarray, points: np.ndarray) -
     legs = agent.distances[rows[..., None], seen.goal[..., None], seen.goal[:, None]]
     others = due[:, None] * (1 - np.eye(agent.capacity.targets))
     near, within_reach = ((others * np.exp(-legs / scale)).sum(-1) for scale in (0.25, 1.0))
-    appeal = due * np.exp(-way[:, 0] / 0.4)
+    orders = best_orders(agent, seen, PLANNED_VISITS, 0.0)
+    worth = orders.whole * np.exp(-DISCOUNT_RATE * orders.distance)[..., None]
+    shortfall = 1 - worth / (worth.max((1, 2), keepdims=True) + 1e-9)
     of_target = [
         2 * np.tanh(unseen / 2) - 1,
         2 * np.tanh(unseen / 8),
@@ -77,7 +80,9 @@ def _tracking_features(agent: Knowledge, view: np.ndarray, points: np.ndarray) -
         np.minimum(20 * agent.tracker.speed, 4) - 1,
         3 * near,
         2 * within_reach - 1,
-        2 * appeal / (appeal.max(1, keepdims=True) + 1e-6) - 1,
+        2 * np.exp(-shortfall.min(2) / 0.03),
+        2 * np.exp(-shortfall.min(2) / 0.15) - 1,
+        2 * np.exp(-shortfall.min(1) / 0.03),
         2 * due / (due.max(1, keepdims=True) + 1e-6) - 1,
         2 * np.minimum(way[:, 0], _FARTHEST) - 1,
     ]

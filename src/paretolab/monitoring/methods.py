@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from paretolab.monitoring.architecture import Architecture
+from paretolab.monitoring.constants import PLANNED_VISITS
 from paretolab.study.method import Learner, Method
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class TspLoop(MonitoringMethod):
 class Planner(MonitoringMethod):
     """Searches the order of the next visits. With its defaults it is the teacher of `ppo`."""
 
-    depth: int = Field(4, ge=2, le=6)
+    depth: int = Field(PLANNED_VISITS, ge=2, le=6)
     """Visits that it looks ahead."""
     unseen_weight: float = Field(0.0, ge=0, le=100)
     """What each unit of time unseen adds to a visit's worth, which is otherwise at most 1."""
@@ -98,13 +99,14 @@ class Ppo(MonitoringMethod, Learner):
     greedy: bool = True
     """Be scored by the likeliest actions, in place of sampled ones."""
 
-    steps: int = Field(600_000, ge=0, le=10**10)
+    steps: int = Field(800_000, ge=0, le=10**10)
     """Decisions of PPO."""
-    cloning_steps: int = Field(40_000, ge=0, le=10**10)
+    cloning_steps: int = Field(24_000, ge=0, le=10**10)
     """Decisions from the expert set, cloned first. By default none with `weights`."""
-    relabelling_steps: int = Field(80_000, ge=0, le=10**10)
+    relabelling_steps: int = Field(24_000, ge=0, le=10**10)
     """The learner's own decisions, which the planner corrects. By default none with `weights`."""
     cloning_learning_rate: PositiveFloat = 5e-3
+    cloning_passes: int = Field(2, ge=1, le=100)
     cloning_temperature: PositiveFloat = 0.01
     """An edge that the planner values this share below its best is e times less likely."""
 
@@ -112,12 +114,12 @@ class Ppo(MonitoringMethod, Learner):
     """Episodes that run side by side."""
     rollout_steps: int = Field(64, ge=1, le=4096)
     """Decisions of each episode in a round."""
-    passes: int = Field(2, ge=1, le=100)
+    passes: int = Field(1, ge=1, le=100)
     """Over a round's decisions."""
     batch_size: PositiveInt = 256
     """Decisions in an update."""
     optimiser: Literal["muon", "adam"] = "muon"
-    learning_rate: PositiveFloat = 1e-3
+    learning_rate: PositiveFloat = 7e-4
     schedule: Literal["linear", "constant"] = "linear"
     """`linear` warms up, holds and falls, once for the teaching and once for PPO."""
     gradient_norm: PositiveFloat = 1.0
@@ -125,21 +127,23 @@ class Ppo(MonitoringMethod, Learner):
 
     reward: Literal["objective", "published"] = "objective"
     """Minus the uncertainty for each distance, or pay for each fall in a target's uncertainty."""
-    unseen_weight: float = Field(0.0, ge=0, le=100)
+    unseen_weight: float = Field(0.008, ge=0, le=100)
     """The objective's charge for each unit of time since the most neglected target was seen."""
-    discount: float = Field(0.99, ge=0, le=1)
+    discount: float = Field(0.98, ge=0, le=1)
     """For each sensing with the objective, and for each decision with the published reward."""
-    gae_lambda: float = Field(0.8, ge=0, le=1)
+    gae_lambda: float = Field(0.9, ge=0, le=1)
     value_lambda: float | None = Field(0.95, ge=0, le=1)
     """GAE's lambda for the value's targets. Null for `gae_lambda`."""
     hindsight: bool = True
     """Let the value, and never the policy, see the targets' true state in training."""
     clip: PositiveFloat = 0.2
-    value_weight: NonNegativeFloat = 0.5
+    value_weight: NonNegativeFloat = 0.25
     entropy_weight: NonNegativeFloat = 0.0
-    curriculum: float = Field(0.1, ge=0, le=1)
+    regret_weight: NonNegativeFloat = 2.5
+    """PPO's charge for the share of the planner's best value that an action gives up."""
+    curriculum: float = Field(0.05, ge=0, le=1)
     """The share of `steps` over which the targets speed up to the study's training speeds."""
-    curriculum_start: float = Field(0.7, ge=0, le=1)
+    curriculum_start: float = Field(0.5, ge=0, le=1)
     """The share of their speed that they start with."""
 
     @model_validator(mode="before")
@@ -148,12 +152,6 @@ class Ppo(MonitoringMethod, Learner):
         if isinstance(given, dict) and given.get("weights"):
             return {"cloning_steps": 0, "relabelling_steps": 0} | given
         return given
-
-    @model_validator(mode="after")
-    def _only_the_objective_counts_time_unseen(self) -> Self:
-        if self.unseen_weight and self.reward == "published":
-            raise ValueError("'unseen_weight' needs 'reward: objective'")
-        return self
 
     @property
     def round_steps(self) -> int:

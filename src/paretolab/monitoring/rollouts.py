@@ -34,7 +34,7 @@ class Experience(NamedTuple):
     target: Tensor
     """For the value."""
     planned: Tensor
-    """The planner's value for each action. PPO's steps have none."""
+    """The planner's value for each action. It is empty where nothing needs it."""
 
     def pick(self, steps: Tensor) -> "Experience":
         seen = Observation(*(part.index_select(0, steps) for part in self.seen))
@@ -65,7 +65,7 @@ class Collector:
     def collect(self, phase: Phase, speed_share: float) -> tuple[Experience, dict[str, float]]:
         """One round's steps, and what to log of them."""
         method, agent = self._method, self.world.agent
-        seen, steps = [], []
+        seen, steps, uncertainty = [], [], 0.0
         for _ in range(method.rollout_steps):
             self._replace_ended(phase, speed_share)
             observation, decision = self._watcher.decide(agent)
@@ -75,9 +75,10 @@ class Collector:
             seen.append(observation)
             truth, value = self._value(observation, decision)
             steps.append((decision.logits, truth, value, planned, action, *self._step(action)))
+            uncertainty += np.mean(self.world.last_uncertainty.sum(1) / agent.belief.targets)
         last_value = self._value(*self._watcher.decide(agent, remember=False))[1]
 
-        logits, truth, value, planned_values, taken, reward, discount, earned, sensings = (
+        logits, truth, value, planned_values, taken, reward, discount, earned = (
             torch.stack([torch.as_tensor(step) for step in column], 1).to(last_value.device)
             for column in zip(*steps, strict=True)
         )
@@ -95,8 +96,12 @@ class Collector:
             advantage.flatten(),
             (value + error).flatten(),
         )
-        distance = SENSING_INTERVAL * max(float(sensings.sum()), 1)
-        logged = {"reward_per_distance": float(earned.sum()) / distance}
+        logged = {
+            "uncertainty": uncertainty / method.rollout_steps,
+            "reward_per_decision": float(earned.mean()),
+        }
+        # A replay would show the planner's figures as the learner's.
+        logged = {} if phase == "cloning" else logged
         return Experience(stacked, *parts, planned_values.flatten(0, 1).float()), logged
 
     @torch.no_grad()
@@ -122,12 +127,12 @@ class Collector:
         return truth, self._watcher.network.true_value(seen, decision.value, truth)
 
     def _step(self, action: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The reward to learn from, the discount, the reward itself and the number of sensings."""
+        """The reward to learn from, the discount, and the reward itself."""
         method, agent = self._method, self.world.agent
-        before = agent.sensings.copy()
         if method.reward == "published":
             earned = rewards.published(self.world, action)
-            return earned, method.discount * ~agent.done, earned, agent.sensings - before
+            return earned, method.discount * ~agent.done, earned
+        before = agent.sensings.copy()
         earned = rewards.objective(self.world, action, method.unseen_weight)
         sensings = agent.sensings - before
         # Measured from the usual, so that values are small and an episode's end is no windfall.
@@ -139,11 +144,11 @@ class Collector:
         # A target weighs the same however many there are, or episodes with few would lead.
         reward *= counts / 4
         # By distance, or short edges would put off the future for free.
-        return reward, method.discount**sensings * ~agent.done, earned, sensings
+        return reward, method.discount**sensings * ~agent.done, earned
 
     def _planned(self, phase: Phase) -> np.ndarray:
         agent = self.world.agent
-        if phase == "relabelling":
+        if phase == "relabelling" or (phase == "ppo" and self._method.regret_weight):
             return LookAhead().values(agent)
         if phase == "cloning" and self._expert:
             steps = self._expert.starts[self._replayed] + agent.decisions

@@ -50,7 +50,9 @@ def train(method: Ppo, problem: Problem, training: Training, context: Context) -
         advantage = experience.advantage
         advantage.sub_(advantage.mean()).div_(advantage.std(correction=0) + 1e-8)
 
-        batches = _minibatches(method, rng)
+        batches = _minibatches(
+            method, method.passes if phase == "ppo" else method.cloning_passes, rng
+        )
         totals: dict[str, Tensor | float] = defaultdict(float)
         for update, steps in enumerate(batches, at * len(batches)):
             optimiser.set_learning_rate(
@@ -95,18 +97,22 @@ def _first_network(method: Ppo, context: Context) -> Network:
     return Network(method.network)
 
 
-def _minibatches(method: Ppo, rng: np.random.Generator) -> list[np.ndarray]:
+def _minibatches(method: Ppo, passes: int, rng: np.random.Generator) -> list[np.ndarray]:
     count = -(-method.round_steps // method.batch_size)
-    orders = (rng.permutation(method.round_steps) for _ in range(method.passes))
+    orders = (rng.permutation(method.round_steps) for _ in range(passes))
     return [part for order in orders for part in np.array_split(order, count)]
+
+
+def _regret(planned: Tensor) -> Tensor:
+    """The share of the planner's best value that each action gives up."""
+    return 1 - planned / planned.amax(-1, keepdim=True).clamp(min=1e-9)
 
 
 def _cloning(
     method: Ppo, batch: Experience, p: Tensor, log_p: Tensor
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """Edges that the planner finds almost as good keep some probability, for PPO to explore."""
-    best, choice = batch.planned.max(-1)
-    regret = 1 - batch.planned / best.clamp(min=1e-9).unsqueeze(-1)
+    regret, choice = _regret(batch.planned), batch.planned.argmax(-1)
     loss = -((-regret / method.cloning_temperature).softmax(-1) * log_p).sum(-1).mean()
     agreement = (p.argmax(-1) == choice).float().mean()
     return loss, {"cloning_loss": loss, "agreement": agreement, "entropy": entropy(p, log_p).mean()}
@@ -117,5 +123,9 @@ def _ppo(
 ) -> tuple[Tensor, dict[str, Tensor]]:
     taken, spread = chosen(log_p, batch.action), entropy(p, log_p).mean()
     loss = clipped_loss(taken, batch.log_p, batch.advantage, method.clip).mean()
+    if method.regret_weight:
+        loss = (
+            loss + method.regret_weight * (p * _regret(batch.planned).clamp(max=1)).sum(-1).mean()
+        )
     clipped = is_clipped(taken, batch.log_p, method.clip).float().mean()
     return loss - method.entropy_weight * spread, {"entropy": spread, "clipped_share": clipped}

@@ -1,0 +1,126 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from pydantic import ValidationError
+from watching import line
+
+from paretolab.monitoring.animation import record
+from paretolab.monitoring.baselines import RandomWalk
+from paretolab.monitoring.domain import Monitoring
+from paretolab.monitoring.methods import Ppo
+from paretolab.monitoring.problem import Problem
+from paretolab.monitoring.sampling import scored_scenarios
+from paretolab.monitoring.scenarios import Scenario, Site, Track
+from paretolab.pipeline.packaged import CONFIGS
+from paretolab.pipeline.yaml_file import read_yaml
+from paretolab.study.context import Context
+from paretolab.study.tables import read_table
+
+DATA = Path(__file__).parents[2] / "data"
+HARBOUR = {key: str(DATA / f"harbour_{key}.csv") for key in ("roadmap", "edges", "tracks")}
+HARBOUR |= {"side": 2000, "agent_speed": 10}
+
+
+def run(folder, study, method):
+    def context(name, needs, **more):
+        for dataset in needs.datasets:
+            study.build_dataset(dataset, context(dataset, study.dataset_needs(dataset)))
+        files = {key: Path(path) for key, path in needs.files.items()}
+        datasets = {dataset: folder / dataset for dataset in needs.datasets}
+        return Context.standalone(folder / name, files=files, datasets=datasets, **more)
+
+    method.train(study, context("train", study.train_needs(method)))
+    needs = study.evaluate_needs(method)
+    result = study.evaluate(method, context("evaluate", needs, trained=folder / "train"))
+    return {(score.case, score.metric): score.value for score in result.scores}, result.points
+
+
+def test_planning_imports_nothing_heavy():
+    code = (
+        "import sys; from paretolab.monitoring.domain import Monitoring, Ppo;"
+        "Monitoring().train_needs(Ppo()); assert not {'numpy', 'torch', 'numba'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_cases_share_roadmaps_and_paths_and_the_main_one_leads():
+    cases = {c.name: s for c, s in scored_scenarios(Problem(nodes=20, scenarios=2), Site())}
+    assert (len(cases), next(iter(cases))) == (9, "targets6-speed20")
+    slow, fast = cases["targets6-speed30"][1], cases["targets2-speed10"][1]
+    assert slow.tracks[1].at(np.array(9.0)) == pytest.approx(fast.tracks[1].at(np.array(3.0)))
+    again = next(scored_scenarios(Problem(nodes=20, scenarios=3, targets=1), Site()))[1]
+    assert (again[1].roadmap.points == slow.roadmap.points).all()
+    assert (again[0].roadmap.points != slow.roadmap.points).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"problem": {"speeds": [0.05]}}, "such as 20"),
+        ({"problem": {"edges": "e.csv"}}, "needs a 'roadmap'"),
+        ({"training": {"targets": [5, 2]}}, r"write \[2, 5\]"),
+    ],
+)
+def test_mistaken_settings_are_explained(settings, message):
+    with pytest.raises(ValidationError, match=message):
+        Monitoring(**settings)
+
+
+def test_changing_the_test_retrains_nothing_but_changing_the_roadmap_does():
+    def needs(**problem):
+        return Monitoring(problem=problem).train_needs(Ppo())
+
+    assert needs() == needs(targets=3, scenarios=7, tracks="t.csv", side=9)
+    assert needs(roadmap="r.csv") != needs(roadmap="r.csv", side=9)
+
+
+def test_example_tables_are_trained_on_scored_paired_and_animated(tmp_path):
+    study = Monitoring(
+        problem=HARBOUR | {"budget": 2, "scenarios": 3},
+        training={"budget": 1, "demonstrations": 2},
+        animation_frames=4,
+    )
+    method = Ppo(cloning_steps=8, relabelling_steps=0, steps=8, environments=2, rollout_steps=4)
+    scores, points = run(tmp_path, study, method)
+    assert {metric for _, metric in scores} == set(study.metrics())
+    assert [point.label for point in points] == ["policy", "sampled", "cloned"]
+    baselines = read_table(tmp_path / "scenarios/episodes.csv")
+    planner = np.mean([row["uncertainty"] for row in baselines if row["label"] == "planner"])
+    low, mean, high = (
+        scores["tracks-against-planner", f"difference{e}"] for e in ("_low", "", "_high")
+    )
+    assert low < mean < high
+    assert mean == pytest.approx(scores["tracks", "uncertainty"] - planner)
+    assert study.reference_point({"scenarios": tmp_path / "scenarios"})["uncertainty"] > planner
+    with Image.open(tmp_path / "evaluate/episode.gif") as gif:
+        assert gif.n_frames == 4
+
+
+def test_users_tracks_set_the_budget():
+    track = Track(np.array([0, 12.5]), np.zeros(2, complex))
+    problem = Problem(tracks="t.csv", nodes=10, scenarios=1)
+    ((case, (scenario,)),) = scored_scenarios(problem, Site(tracks=(track,)))
+    assert (case.name, scenario.budget) == ("tracks", 12.5)
+
+
+def test_published_network_trains_at_full_width(tmp_path):
+    study = read_yaml(CONFIGS / "published/monitoring.yaml")["studies"][0]
+    settings = {k: v for k, v in study["methods"][0].items() if k not in ("name", "algorithm")}
+    method = Ppo(**settings | {"steps": 2, "environments": 1, "rollout_steps": 2, "device": "cpu"})
+    context = Context.standalone(tmp_path / "run")
+    method.train(Monitoring(training={"nodes": 12, "targets": 2}), context)
+    assert context.recorder.rows[0][1]["entropy"] == pytest.approx(np.log(9), abs=0.3)
+    assert method.watcher(context.folder).network.norm.weight.shape == (128,)
+
+
+def test_frames_show_a_target_being_lost_and_found():
+    # It leaves the agent's line at once, and is back at time 2.
+    track = Track(np.array([0.0, 1, 2]), np.array([0.5 + 0.5j, 0.5 + 0.9j, 0.5 + 0.5j]))
+    scenario = Scenario(line([0.45, 0.55]), 0, (track,), 9.0)
+    frames = record(RandomWalk(), scenario, np.random.default_rng(0), 20)
+    assert [(f.seen[0], f.lost[0]) for f in frames[::9]] == [(1, 0), (0, 1), (1, 0)]
+    assert frames[9].trail[-1] == pytest.approx(0.45 + 0.5j)
