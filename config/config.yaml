@@ -43,3 +43,13 @@ studies:
       - {name: ppo, cloning_steps: 512, relabelling_steps: 5120, steps: 2048, environments: 32,
          rollout_steps: 16, batch_size: 128}
       - tsp_loop
+  # Learn to build short tours of 20 cities, and try the model on 50.
+  - name: tsp-demo
+    domain: routing
+    problem: {kind: tsp, size: 20}
+    test: {sizes: [50], instances: 100, decodings: [greedy, multistart, augment]}
+    seeds: [0, 1]
+    methods:
+      - {name: reinforce, steps: 400, model: {layers: 2}, validations: 10, validation_instances: 100}
+      - {name: dqn, steps: 300, model: {layers: 2}, validations: 10, validation_instances: 100}
+      - nearest_neighbour

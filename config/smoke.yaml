@@ -46,3 +46,23 @@ studies:
     methods:
       - {name: ppo, cloning_steps: 16, relabelling_steps: 8, steps: 24, environments: 2, rollout_steps: 4,
          batch_size: 4, network: {width: 16, hidden: 16, pool: 2, history: 4, eigenvectors: 2}}
+  - name: smoke-tsp
+    domain: routing
+    problem: {kind: tsp, size: 6}
+    test: {sizes: [], instances: 4, samples: 4, probabilities: 1}
+    seeds: [0]
+    methods:
+      - {name: reinforce, baseline: rollout, <<: &tiny-routing {steps: 4, batch_size: 2, rollouts: 4, sizes: [5, 6],
+         validations: 2, validation_instances: 4, model: &tiny-model {layers: 1, width: 16, heads: 2}}}
+      - {name: ppo, critic: *tiny-model, <<: *tiny-routing}
+      - {name: dqn, <<: *tiny-routing}
+      - {name: straight_through, <<: *tiny-routing}
+  - name: smoke-op
+    domain: routing
+    problem: {kind: op, size: 10, prize: unif}
+    test: {sizes: [], instances: 4, decodings: [greedy, augment]}
+    seeds: [0]
+    methods:
+      - {name: pg, <<: *tiny-routing}
+      - {name: a2c, critic: *tiny-model, <<: *tiny-routing}
+      - {name: sac, critic: *tiny-model, <<: *tiny-routing}

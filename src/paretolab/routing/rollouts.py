@@ -63,6 +63,8 @@ def best_first_moves(policy: Policy, count: int) -> Tensor:
     """
     state = policy.environment.start(1)
     scores = torch.where(state.allowed, policy.scores(state), -torch.inf)[:, 0]
+    if policy.environment.kind == "op":  # staying at the depot is the last resort
+        scores[:, 0] = torch.finfo(scores.dtype).min
     ordered, moves = scores.sort(dim=-1, descending=True, stable=True)
     return torch.where(ordered.isfinite(), moves, moves[:, :1])[:, :count]
 
