@@ -1,7 +1,9 @@
 """The toy study's tables and report. Its error is the distance from 2, and `stay` stays at 0."""
 
 import hashlib
+import re
 import shutil
+from urllib.parse import unquote
 
 import pytest
 
@@ -18,7 +20,9 @@ def test_tables_have_their_documented_columns(finished):
     columns = {
         "evaluation.csv": "method seed case metric value",
         "ope.csv": "method seed estimator value low high true_value",
-        "summary.csv": "method case metric mean low high seeds",
+        "summary.csv": "method case metric mean low high seeds iqm iqm_low iqm_high",
+        "comparisons.csv": "case metric method other difference low high probability "
+        "probability_low probability_high verdict seeds scenarios",
         "runs/walk/seed-0/metrics.csv": "step metric value",
         "pareto/points.csv": "method seed case label error rest extra file on_front",
         "pareto/front.csv": "method seed case label error rest extra file",
@@ -85,11 +89,27 @@ def test_report_needs_no_other_file_and_keeps_text_as_text(finished, browser, tm
     page.on("request", lambda request: requests.append(request.url))
     page.goto(alone.as_uri())
     assert requests == [alone.as_uri()]
-    # The front, the curve, and the picture of the first seed's walk.
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
+    # The ranking, the front, the curve, and the picture of the first seed's walk.
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     text = page.inner_text("body")
     assert f"Walk to the mean, scored on {CASE}." in text
     assert "walk: The walk is <b>noisy</b>." in text
     assert "True value" in text
     assert page.locator("tr:has(.best) th").all_inner_texts() == ["walk"]
+    answer = page.locator(".headline")
+    assert "walk has the best mean" in answer.inner_text()
+    assert "2 seeds are too few to tell" in answer.inner_text()
+    assert sum(answer.bounding_box()[key] for key in ("y", "height")) < 800
+    page.locator(".spot").first.focus()
+    assert page.locator(".spot span:visible").all_inner_texts() == ["stay, seed 0: walk"]
+
+
+def test_every_link_of_the_report_leads_to_a_file_and_each_run_to_its_mlflow_run(finished):
+    folder = finished.folder / "results/toy"
+    links = re.findall(r'<a [^>]*href="([^"#]*)', (folder / "report.html").read_text())
+    assert [link for link in links if not (folder / unquote(link)).exists()] == []
+    assert (folder / "paper/front.pdf").read_bytes().startswith(b"%PDF")
+    listed = (folder / "mlflow.html").read_text()
+    for name, run in finished.mlflow_runs().items():
+        assert re.search(f'id="{name}"><a href="[^"]*/runs/{run.info.run_id}', listed)

@@ -7,6 +7,12 @@ rule study_report:
         REPORT.input,
     output:
         REPORT.output,
+        report(
+            directory("results/{study}/paper"),
+            patterns=["{figure}.png"],
+            category="{study}",
+            labels={"figure": "{figure}"},
+        ),
     log:
         REPORT.log,
     benchmark:

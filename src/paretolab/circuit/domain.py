@@ -142,6 +142,7 @@ class Circuit(Domain):
 
     def metrics(self) -> Mapping[str, Metric]:
         return {
+            "hypervolume": Metric("Hypervolume", "max"),
             "smallest_area": Metric("Smallest area", "min"),
             "fastest_delay": Metric("Fastest delay (ns)", "min"),
             "best_cost": Metric("Best cost (Wallace: 500)", "min"),

@@ -112,7 +112,7 @@ class Offline(Domain):
         if self.simulator:
             settings |= self._settings("discount", "horizon", "fresh_targets")
         files = self.problem.comparisons()
-        return Needs(settings=settings, files=files, datasets=("expert",), revision=2)
+        return Needs(settings=settings, files=files, datasets=("expert",), revision=3)
 
     def ope_needs(self, method: Method) -> Needs | None:
         if not self.problem.ope_share:

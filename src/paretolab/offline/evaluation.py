@@ -17,7 +17,7 @@ from paretolab.offline.swimmer.rollouts import roll_out
 from paretolab.offline.swimmer.simulator import Swimmers
 from paretolab.ope.episodes import Episodes, Flags, Floats
 from paretolab.study.context import Context, named_rng
-from paretolab.study.domain import Evaluation, Point, Score
+from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
 from paretolab.study.errors import InputError
 
 
@@ -54,6 +54,9 @@ def evaluate(study: Offline, method: OfflineMethod, context: Context) -> Evaluat
         draw_paths(context.folder / "paths.png", swum)
         cases[FRESH_TARGETS] = _performance(study, swum)
         points.append(Point(FRESH_TARGETS, "policy", cases[FRESH_TARGETS]))
+        cases[VALIDATION] = _performance(
+            study, to_fresh_targets(study, policy, context.rng(VALIDATION))
+        )
 
     held_out = datasets.load_held_out_expert(context.datasets)
     logs = {"expert-held-out": held_out, "expert-training": expert}

@@ -88,6 +88,8 @@ class MethodSpec(BaseModel):
     settings: dict[str, Any]
     where: str
     """Its file and key, for messages."""
+    sweep: str = ""
+    """The name of the entry that it was swept from, if any."""
 
 
 class StudySpec(BaseModel):
@@ -104,6 +106,14 @@ class StudySpec(BaseModel):
         with located(self.where):
             model = domain_class(self.domain)
         return validated(model, self.settings, self.where, StudyKeys.model_fields)
+
+    def sweeps(self) -> dict[str, list[str]]:
+        """The methods that each sweep stands for."""
+        found: dict[str, list[str]] = {}
+        for name, spec in self.methods.items():
+            if spec.sweep:
+                found.setdefault(spec.sweep, []).append(name)
+        return found
 
     def load_method(self, name: str) -> Method:
         return _load_method(self.domain, self.methods[name])
@@ -198,7 +208,10 @@ def _expand(entry: Any, domain: str, where: str) -> Iterator[tuple[str, MethodSp
     swept = sorted(keys.sweep)
     for values in itertools.product(*(keys.sweep[key] for key in swept)):
         spec = MethodSpec(
-            algorithm=keys.algorithm or keys.name, settings=copy.deepcopy(settings), where=where
+            algorithm=keys.algorithm or keys.name,
+            settings=copy.deepcopy(settings),
+            where=where,
+            sweep=keys.name if size > 1 else "",
         )
         for key, value in zip(swept, values, strict=True):
             with located(f"{where}.sweep"):

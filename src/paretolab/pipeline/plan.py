@@ -127,7 +127,11 @@ class _Planner:
             shown = {"domain": study.domain, "study": domain.as_json(), "notes": domain.notes()}
         for job in map(Job.from_key, islice(self.tasks, known, None)):
             self.tasks[job.key].outside_code = code[job.method if job.stage in RUN_STAGES else ""]
-        summary = self.add(Job("summarize", name), _SUMMARIES, after=results)
+        compared = {
+            "directions": [[key, metric.direction] for key, metric in domain.metrics().items()],
+            "sweeps": {sweep: sorted(members) for sweep, members in study.sweeps().items()},
+        }
+        summary = self.add(Job("summarize", name), replace(_SUMMARIES, settings=compared), results)
         return self.add(
             Job("report", name), replace(_SUMMARIES, settings=shown), [summary, *selections]
         )

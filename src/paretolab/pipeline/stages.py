@@ -143,8 +143,10 @@ def _train(work: _Work) -> None:
 def _evaluate(work: _Work) -> None:
     method = work.study.load_method(work.job.method)
     result = work.study.load_domain().evaluate(method, work.context)
-    scores = map(asdict, result.scores)
-    write_table(_unused(work.job, layout.SCORES), ("case", "metric", "value"), scores)
+    columns = ("case", "metric", "value")
+    write_table(_unused(work.job, layout.SCORES), columns, map(vars, result.scores))
+    if parts := [vars(score) | {"value": v} for score in result.scores for v in score.scenarios]:
+        write_table(_unused(work.job, layout.SCENARIO_SCORES), columns, parts)
     values = dict.fromkeys(name for point in result.points for name in point.values)
     points = ({**point.values, **asdict(point)} for point in result.points)
     write_table(_unused(work.job, layout.CANDIDATES), ("case", "label", *values, "file"), points)
@@ -187,10 +189,14 @@ def _pareto(work: _Work) -> None:
 
 
 def _summarize(work: _Work) -> None:
-    from paretolab.report.tables import summarize
+    from paretolab.report.comparisons import study_metrics, write_comparisons
+    from paretolab.report.tables import read_scores, summarize
 
-    summarize(work.job.folder, with_hypervolume=bool(work.planned("pareto")))
-    work.files.append(layout.SUMMARY)
+    folder, with_hypervolume = work.job.folder, bool(work.planned("pareto"))
+    summarize(folder, with_hypervolume)
+    scores, metrics = read_scores(folder, with_hypervolume), study_metrics(work.study.load_domain())
+    write_comparisons(folder, scores, work.planned("evaluate"), metrics, work.study.sweeps())
+    work.files.extend([layout.SUMMARY, layout.COMPARISONS, layout.SWEEPS])
 
 
 def _report(work: _Work) -> None:
@@ -207,9 +213,12 @@ def _report(work: _Work) -> None:
     # No job before this one may have needed a dataset that is being built again.
     jobs = [job for job in jobs if job.stage != "dataset" or job.manifest.exists()]
     missing = work.plan.tasks[work.job.key].settings.get("missing", ())
-    page = write_study_page(work.job.study, study.load_domain(), methods, jobs, missing)
+    tracked = work.plan.config.tracking != "none"
+    domain, sweeps = study.load_domain(), study.sweeps()
+    page = write_study_page(work.job.study, domain, methods, jobs, missing, sweeps, tracked)
     work.details.update(page)
-    work.files.append(layout.REPORT)
+    paper = sorted((work.job.folder / layout.PAPER).glob("[!.]*"))
+    work.files.extend([layout.REPORT, *(f"{layout.PAPER}/{path.name}" for path in paper)])
 
 
 def _index(work: _Work) -> None:

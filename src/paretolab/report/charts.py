@@ -13,6 +13,7 @@ from paretolab.study.figures import COLOURS, figure
 from paretolab.study.tables import Row
 
 MAX_LEGEND = 16
+_WIDE_RATIO = 30
 _MARKERS = "osD^vP*"
 _DASHES = ("-", "--", ":", "-.")
 
@@ -24,10 +25,14 @@ def draw_front(
     objectives: Mapping[str, Metric],
     reference: Mapping[str, float],
     methods: Sequence[str],
-) -> None:
-    """The first two objectives. Points that their own run dominates are faint."""
+    with_pdf: bool = False,
+) -> np.ndarray:
+    """The first two objectives. Points that their own run dominates are faint.
+
+    Returns where each point lies, in shares of the picture from its lower left corner.
+    """
     x, y = (*objectives, *objectives)[:2]
-    with figure(path, 7.6, 4.6) as drawn:
+    with figure(path, 7.6, 4.6, with_pdf) as drawn:
         axes = drawn.subplots()
         for position, method in enumerate(methods):
             for best in (False, True):
@@ -41,7 +46,7 @@ def draw_front(
                     facecolors="none",
                     edgecolors=COLOURS[position % len(COLOURS)],
                     linewidths=1.4,
-                    label=method if best and rows else None,
+                    label=_shortened(method) if best and rows else None,
                 )
         if len(objectives) == 2:
             steps = "steps-post" if objectives[x].direction == "min" else "steps-pre"
@@ -54,6 +59,34 @@ def draw_front(
             axes.plot(reference[x], reference[y], "x", color="#555", label="reference point")
         axes.set(xlabel=_axis_label(objectives[x]), ylabel=_axis_label(objectives[y]))
         _add_legend(drawn, "outside right upper")
+    values = np.reshape([[row.get(x, np.nan), row.get(y, np.nan)] for row in points], (-1, 2))
+    return (axes.transData + drawn.transFigure.inverted()).transform(values)
+
+
+def draw_ranking(
+    path: Path,
+    ranking: Sequence[Row],
+    runs: Mapping[str, Sequence[float]],
+    metric: Metric,
+    methods: Sequence[str],
+) -> None:
+    """Each method's mean with its interval and its runs, the best on top."""
+    with figure(path, 5.6, 0.85 + 0.3 * len(ranking), with_pdf=True) as drawn:
+        axes = drawn.subplots()
+        for place, row in enumerate(ranking):
+            colour = COLOURS[methods.index(row["method"]) % len(COLOURS)]
+            own = runs[row["method"]]
+            axes.plot([row["low"], row["high"]], [place] * 2, color=colour, linewidth=6, alpha=0.3)
+            axes.plot(own, [place] * len(own), "|", color=colour, markersize=10)
+            axes.plot(row["mean"], place, "o", color=colour)
+        names = [_shortened(row["method"]) for row in ranking]
+        axes.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5))
+        means = [row["mean"] for row in ranking]
+        if min(means) > 0 and max(means) > _WIDE_RATIO * min(means):
+            axes.set_xscale("log")  # or one poor baseline squeezes the others into a line
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_formatter("")
+        drawn.supxlabel(_axis_label(metric), fontsize=10)
 
 
 def draw_curve(path: Path, curves: pd.DataFrame, title: str, methods: Sequence[str]) -> None:
@@ -61,7 +94,7 @@ def draw_curve(path: Path, curves: pd.DataFrame, title: str, methods: Sequence[s
 
     `curves` has the columns method, seed, step and value. `methods` fixes the colours.
     """
-    with figure(path, 4.6, 3.3) as drawn:
+    with figure(path, 4.6, 3.3, with_pdf=True) as drawn:
         axes = drawn.subplots()
         for method, rows in curves.groupby("method", sort=False):
             position = methods.index(str(method))
@@ -74,13 +107,17 @@ def draw_curve(path: Path, curves: pd.DataFrame, title: str, methods: Sequence[s
                 linestyle=_DASHES[position // len(COLOURS) % len(_DASHES)],
                 marker="o" if len(seeds) < 10 else "",
                 markersize=4,
-                label=str(method),
+                label=_shortened(str(method)),
             )
             low, high = seeds.min(axis=1), seeds.max(axis=1)
             axes.fill_between(seeds.index, low, high, color=colour, alpha=0.15, linewidth=0)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
         axes.set(title=title, xlabel="step")
         _add_legend(drawn, "outside lower center", width_characters=52)
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= 32 else f"{name[:12]}…{name[-19:]}"
 
 
 def _axis_label(metric: Metric) -> str:

@@ -22,7 +22,7 @@ def run_pareto_test(
     if test is None:
         raise ValueError("this study has no Pareto test")
     objectives = {name: domain.metrics()[name] for name in test.objectives}
-    signs = np.array([-1.0 if m.direction == "max" else 1.0 for m in objectives.values()])
+    signs = np.array([-m.sign for m in objectives.values()])
     corner = signs * [reference[name] for name in objectives]
     references = {f"reference_{name}": reference[name] for name in objectives}
 

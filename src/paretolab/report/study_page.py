@@ -1,29 +1,25 @@
 """A study's report."""
 
 import math
-import tempfile
+import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from paretolab.report.charts import draw_curve
-from paretolab.report.html import embedded, number, write_page
+from paretolab.analysis.comparison import ENOUGH_SEEDS
+from paretolab.report.html import embedded, write_page
+from paretolab.report.paper import write_tables
 from paretolab.report.selection import selection_section
-from paretolab.report.tables import HYPERVOLUME, rows_of
+from paretolab.report.standings import read_standings
+from paretolab.report.study_figures import MAX_RANKED, curves_section, front_section, ranking_figure
 from paretolab.study import layout
-from paretolab.study.domain import Domain, Metric
+from paretolab.study.domain import Domain
 from paretolab.study.layout import RESULTS, RUN_STAGES, Job
 from paretolab.study.records import Manifest
 from paretolab.study.settings import flattened
 from paretolab.study.tables import Row, read_table
 
-MAX_CURVES = 24
 MAX_PICTURES = 36
-MAX_FRONT_ROWS = 40
 
 
 def write_study_page(
@@ -32,35 +28,44 @@ def write_study_page(
     methods: Mapping[str, Mapping[str, Any]],
     jobs: Sequence[Job],
     missing: Sequence[str] = (),
+    sweeps: Mapping[str, Sequence[str]] | None = None,
+    tracked: bool = False,
 ) -> dict[str, Any]:
     """Write the report from `jobs`, which have finished, and return what the index shows of it.
 
     `methods` holds each method's settings, and `missing` a line for each thing left unfinished.
     """
-    folder = RESULTS / name
+    folder, names = RESULTS / name, list(methods)
+    paper = folder / layout.PAPER
+    shutil.rmtree(paper, ignore_errors=True)
     manifests = {job: Manifest.read(job.manifest) for job in jobs}
     runs = [job for job in jobs if job.stage == "train"]
-    metrics = dict(domain.metrics())
-    pareto = _pareto(Job("pareto", name), domain, manifests)
-    if pareto:
-        metrics.setdefault(HYPERVOLUME, Metric("Hypervolume", "max"))
-    cases = _cases(read_table(folder / layout.SUMMARY), metrics)
+    standings = read_standings(folder, domain)
+    contest = standings.contest
+    pareto = front_section(paper, Job("pareto", name), domain, manifests, names)
+    seeds = list(dict.fromkeys(run.seed for run in runs))
     overview = {
         "description": domain.describe(),
-        "methods": list(methods),
-        "seeds": list(dict.fromkeys(run.seed for run in runs)),
-        "headline": _headline(cases, metrics),
+        "methods": names,
+        "seeds": seeds,
+        "headline": contest.winner if contest else "",
+        "certainty": contest.certainty if contest else "",
         "has_front": bool(pareto),
         "unfinished": len(missing),
     }
+    ranking = contest and ranking_figure(paper, contest, names)
+    curves = curves_section(paper, runs, names, standings.metrics)
     has_ope = any(job.stage == "ope" for job in jobs)
-    tables = [layout.SUMMARY, layout.SCORES, *([layout.ESTIMATES] if has_ope else [])]
+    tables = [layout.SUMMARY, layout.COMPARISONS, layout.SCORES]
+    tables += [layout.SWEEPS] * bool(standings.sweeps) + [layout.ESTIMATES] * has_ope
     if pareto:
         tables += [f"pareto/{t}" for t in (layout.FRONT, layout.POINTS, layout.HYPERVOLUMES)]
     selecting = ""
     if selection := selection_section(Job("select", name), manifests):
         selecting = selection["choice"].estimator
         tables += selection["files"]
+    for_papers = [*write_tables(paper, standings), *sorted(p.name for p in paper.glob("*.pdf"))]
+    unchosen = set(sweeps or ()) - {row["sweep"] for row in standings.sweeps}
     write_page(
         folder / layout.REPORT,
         "study.html",
@@ -68,52 +73,25 @@ def write_study_page(
         **overview,
         notes=[*domain.notes(), *_notes(manifests)],
         missing=missing,
-        cases=cases,
+        standings=standings,
+        ranking=ranking,
+        most_ranked=MAX_RANKED,
+        enough_seeds=ENOUGH_SEEDS,
+        unchosen=sorted(unchosen),
         ope=_ope(read_table(folder / layout.ESTIMATES), selecting) if has_ope else None,
         selection=selection,
         pareto=pareto,
-        curves=_curves(runs, list(methods), metrics),
-        pictures=_pictures(manifests, overview["seeds"][0]),  # type: ignore[index]
+        curves=curves,
+        pictures=_pictures(manifests, seeds[0]),
         settings={"The study": flattened(domain.as_json())}
         | {method: flattened(settings) for method, settings in methods.items()},
         tables=tables,
+        for_papers=for_papers,
+        runs=runs,
+        tracked=tracked,
         provenance=manifests[runs[0]].provenance,
     )
     return overview
-
-
-def _cases(summary: list[Row], metrics: Mapping[str, Metric]) -> list[dict[str, Any]]:
-    """A table for each case, with a row for each method. The most telling metric comes first."""
-    by_case: dict[str, list[Row]] = defaultdict(list)
-    rank = {metric: position for position, metric in enumerate(metrics)}
-    for row in sorted(summary, key=lambda row: rank.get(row["metric"], len(rank))):
-        by_case[row["case"]].append(row)
-    methods = dict.fromkeys(row["method"] for row in summary)
-    cases = []
-    for case, rows in by_case.items():
-        columns = {r["metric"]: metrics.get(r["metric"], Metric(r["metric"], None)) for r in rows}
-        cells: dict[str, dict[str, Row]] = {method: {} for method in methods}
-        for metric, about in columns.items():
-            column = [row for row in rows if row["metric"] == metric]
-            means = [row["mean"] for row in column if not math.isnan(row["mean"])]
-            best = (max if about.direction == "max" else min)(means, default=math.nan)
-            for row in column:
-                leads = bool(about.direction) and row["mean"] == best
-                cells[row["method"]][metric] = row | {"best": leads}
-        cases.append({"name": case, "columns": columns, "rows": cells})
-    return cases
-
-
-def _headline(cases: list[dict[str, Any]], metrics: Mapping[str, Metric]) -> str:
-    for metric, about in metrics.items():
-        for case in cases:
-            cells = [row[metric] for row in case["rows"].values() if metric in row]
-            if best := [cell for cell in cells if cell["best"]]:
-                names = ", ".join(cell["method"] for cell in best[:4])
-                more = f" and {len(best) - 4} more" if len(best) > 4 else ""
-                value = f"{number(best[0]['mean'])} by {names}{more}"
-                return f"{about.label} ({case['name']}): the best mean is {value}."
-    return ""
 
 
 def _notes(manifests: Mapping[Job, Manifest]) -> list[str]:
@@ -153,36 +131,6 @@ def _ope(estimates: list[Row], selecting: str) -> dict[str, Any]:
         "has_truth": any(not math.isnan(run["truth"]) for run in runs.values()),
         "runs": runs,
     }
-
-
-def _pareto(job: Job, domain: Domain, manifests: Mapping[Job, Manifest]) -> dict[str, Any] | None:
-    test = domain.pareto_test()
-    if test is None or job not in manifests:
-        return None
-    front = read_table(job.folder / layout.FRONT)
-    return {
-        "case": test.case,
-        "objectives": {name: domain.metrics()[name] for name in test.objectives},
-        "reference": manifests[job].details["reference"],
-        "figure": embedded(job.folder / layout.FRONT_FIGURE),
-        "front": front[:: math.ceil(len(front) / MAX_FRONT_ROWS) or 1],
-        "size": len(front),
-    }
-
-
-def _curves(runs: list[Job], methods: list[str], metrics: Mapping[str, Metric]) -> dict[str, Any]:
-    rows = [row for run in runs for row in rows_of([run], layout.CURVES)]
-    table = pd.DataFrame(rows, columns=["method", "seed", "step", "metric", "value"])
-    table = table[np.isfinite(table["value"].astype(float))]
-    names = sorted(table["metric"].unique(), key=lambda name: name not in metrics)
-    images = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in names[:MAX_CURVES]:
-            path = Path(scratch) / "curve.png"
-            title = metrics[name].label if name in metrics else name
-            draw_curve(path, table[table["metric"] == name], title, methods)
-            images[name] = embedded(path)
-    return {"images": images, "total": len(names)}
 
 
 def _pictures(manifests: Mapping[Job, Manifest], seed: int) -> dict[str, Any]:

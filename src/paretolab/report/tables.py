@@ -35,21 +35,30 @@ def collect(folder: Path, evaluations: list[Job], estimations: list[Job]) -> lis
     return [layout.SCORES, layout.ESTIMATES]
 
 
-def summarize(folder: Path, with_hypervolume: bool) -> None:
+def read_scores(folder: Path, with_hypervolume: bool) -> list[Row]:
+    """Every run's scores, with its hypervolumes if the study has a Pareto test."""
     rows = read_table(folder / layout.SCORES)
     if with_hypervolume:
         volumes = read_table(folder / "pareto" / layout.HYPERVOLUMES)
         rows += [{**row, "metric": HYPERVOLUME, "value": row[HYPERVOLUME]} for row in volumes]
+    return rows
+
+
+def summarize(folder: Path, with_hypervolume: bool) -> None:
     methods: dict[str, dict[tuple[str, str], list[float]]] = {}
-    for row in rows:
+    for row in read_scores(folder, with_hypervolume):
         scores = methods.setdefault(row["method"], {})
         scores.setdefault((row["case"], row["metric"]), []).append(row["value"])
-    # Each row gets the same fresh generator, so that no interval depends on the other rows.
-    summary = (
-        {"method": method, "case": case, "metric": metric}
-        | asdict(mean_interval(values, np.random.default_rng(0)))
+    summary = [
+        {"method": method, "case": case, "metric": metric} | _statistics(values)
         for method, scores in methods.items()
         for (case, metric), values in scores.items()
-    )
+    ]
     columns = ("method", "case", "metric", "mean", "low", "high", "seeds")
-    write_table(folder / layout.SUMMARY, columns, summary)
+    write_table(folder / layout.SUMMARY, (*columns, "iqm", "iqm_low", "iqm_high"), summary)
+
+
+def _statistics(values: list[float]) -> Row:
+    # Each gets the same fresh generator, so that no interval depends on the other rows.
+    mean, middle = (mean_interval(values, np.random.default_rng(0), cut) for cut in (0, 0.25))
+    return asdict(mean) | {"iqm": middle.mean, "iqm_low": middle.low, "iqm_high": middle.high}

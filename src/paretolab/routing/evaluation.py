@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from paretolab.routing import baselines, datasets
 from paretolab.routing.checker import objectives
 from paretolab.routing.drawing import draw_routes
-from paretolab.routing.instances import Floats, Instances, Routes
+from paretolab.routing.instances import Floats, Instances, Routes, standard
 from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
 from paretolab.study.context import Context
-from paretolab.study.domain import Evaluation, Point, Score
+from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
 from paretolab.study.files import write_text
 from paretolab.study.tables import write_table
 
@@ -78,7 +78,10 @@ def evaluate(study: Routing, method: RoutingMethod, context: Context) -> Evaluat
             achieved = objectives(instances, routes)
             gaps = tested.gaps_pct(achieved)
             for metric, values in (("gap_pct", gaps), ("objective", achieved)):
-                scores.append(Score(case, metric, float(values.mean())))
+                paired = (
+                    values.tolist() if (metric, size) == ("gap_pct", study.problem.size) else ()
+                )
+                scores.append(Score(case, metric, float(values.mean()), paired))
                 scores.append(Score(case, f"{metric}_std", float(values.std())))
             file = f"solutions/{case}.json"
             chances = solver.probabilities(decoding, instances)
@@ -94,6 +97,10 @@ def evaluate(study: Routing, method: RoutingMethod, context: Context) -> Evaluat
                 draw_routes(
                     context.folder / "routes.png", instances[:_DRAWN], routes[:_DRAWN], titles
                 )
+    problem = study.problem
+    held_out = standard(problem.kind, problem.prize, problem.size, study.test.instances, VALIDATION)
+    achieved = objectives(held_out, solver.routes(decodings[0], held_out, context))
+    scores.append(Score(VALIDATION, "objective", float(achieved.mean())))
     write_table(context.folder / "times.csv", ("case", "instances", "seconds"), times)
     return Evaluation(scores, points)
 

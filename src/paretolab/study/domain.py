@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
     from paretolab.study.context import Context
 
+VALIDATION = "validation"
+"""The case on which a sweep's winner is chosen. It must share no scenario with the others."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:
@@ -41,12 +44,20 @@ class Metric:
     direction: Literal["min", "max"] | None
     """Which way is better, if either."""
 
+    @property
+    def sign(self) -> float:
+        """A value times this is higher where it is better."""
+        return -1.0 if self.direction == "min" else 1.0
+
 
 @dataclass(frozen=True)
 class Score:
     case: str
     metric: str
     value: float
+    scenarios: Sequence[float] = ()
+    """The values that it is the mean of, if every run of the study meets the same scenarios in the
+    same order. Comparisons are then paired."""
 
 
 @dataclass(frozen=True)

@@ -23,15 +23,22 @@ _STYLE = {
     "grid.color": "#e6e6e6",
     "font.size": 10,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse the default Type 3 fonts
     "text.parse_math": False,  # a dollar sign in a user's name stays a dollar sign
 }
 
 
 @contextmanager
-def figure(path: Path, width_in: float = 6.4, height_in: float = 4.2) -> Iterator[Figure]:
+def figure(
+    path: Path, width_in: float = 6.4, height_in: float = 4.2, with_pdf: bool = False
+) -> Iterator[Figure]:
     """Yield an empty figure, and save it to `path` when the block ends."""
     with style.context(_STYLE):
         drawn = Figure(figsize=(width_in, height_in), layout="constrained")
         yield drawn
         with replacing(path) as temporary:
             drawn.savefig(temporary, dpi=130)
+        if with_pdf:
+            drawn.set_layout_engine("none")  # it is laid out already
+            with replacing(path.with_suffix(".pdf")) as temporary:
+                drawn.savefig(temporary, metadata={"CreationDate": None})

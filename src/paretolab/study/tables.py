@@ -12,8 +12,18 @@ from paretolab.study.files import replacing
 
 Row = dict[str, Any]
 
-_TEXT_COLUMNS = {"method", "case", "metric", "estimator", "label", "file"}
-_WHOLE_COLUMNS = {"seed", "seeds", "step", "points", "dropped", "on_front"}
+_TEXT_COLUMNS = {
+    "method",
+    "case",
+    "metric",
+    "estimator",
+    "label",
+    "file",
+    "other",
+    "sweep",
+    "verdict",
+}
+_WHOLE_COLUMNS = {"seed", "seeds", "step", "points", "dropped", "on_front", "scenarios", "chosen"}
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 

@@ -24,6 +24,7 @@ from mlflow.entities import (
 from paretolab.study.files import value_hash
 from paretolab.study.journal import CurvePoint
 from paretolab.study.layout import Job
+from paretolab.tracking.links import write_links
 from paretolab.tracking.runs import Input, RunFiles, read_pareto, read_run, signature
 from paretolab.tracking.selection import read_selection
 from paretolab.tracking.store import artifact_location
@@ -58,6 +59,12 @@ def sync_experiment(client: MlflowClient, study: str, jobs: list[Job]) -> int:
     marks = {job: signature(job) for job in jobs}  # before reading, so no later change is missed
     pareto, selection = read_pareto(study), read_selection(study)
     changed = 0
+    run_ids = {
+        job.item: stored.info.run_id
+        for job in jobs
+        for stored in known.get(job.key, [])
+        if SUPERSEDED not in stored.data.tags and stored.info.lifecycle_stage == "active"
+    }
     for job, mark in marks.items():
         namesakes = known.get(job.key, [])
         if any(
@@ -75,10 +82,13 @@ def sync_experiment(client: MlflowClient, study: str, jobs: list[Job]) -> int:
                 client.restore_experiment(experiment_id)
                 deleted = False
             _supersede(client, run, namesakes)
-            _update(client, own or _create(client, experiment_id, run), run, mark)
+            own = own or _create(client, experiment_id, run)
+            _update(client, own, run, mark)
+            run_ids[job.item] = own.info.run_id
             changed += 1
     for key in known.keys() - {job.key for job in jobs}:
         _end_vanished(client, known[key])
+    write_links(study, experiment_id, dict(sorted(run_ids.items())))
     return changed
 
 

@@ -1,0 +1,131 @@
+"""The summary and the comparisons as LaTeX and Markdown tables."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from paretolab.report.html import number
+from paretolab.report.standings import Standings
+from paretolab.study.files import write_text
+from paretolab.study.tables import Row
+
+_MOST_METRICS = 4
+"""For each case, so that a table fits a page."""
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': "''",
+    "[": "{[}",
+    "]": "{]}",
+    "µ": r"$\mu$",
+    "²": "$^2$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+}
+
+
+class _Cell(NamedTuple):
+    text: str
+    interval: str = ""
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class _Table:
+    caption: str
+    headings: list[str]
+    rows: list[list[_Cell]]
+    text_columns: int
+
+
+def write_tables(folder: Path, standings: Standings) -> list[str]:
+    """Return the names written."""
+    names = []
+    for name, make in (("summary", _summaries), ("comparisons", _comparisons)):
+        tables = list(make(standings))
+        write_text(folder / f"{name}.md", "\n".join(map(_markdown, tables)))
+        write_text(folder / f"{name}.tex", "\n".join(["% Needs booktabs.", *map(_latex, tables)]))
+        names += [f"{name}.md", f"{name}.tex"]
+    return names
+
+
+def _summaries(standings: Standings) -> Iterator[_Table]:
+    for case in standings.cases:
+        columns = [(m, about) for m, about in case.columns.items() if about.direction]
+        columns = (columns or list(case.columns.items()))[:_MOST_METRICS]
+        arrows = {"min": " ↓", "max": " ↑", None: ""}
+        headings = [about.label + arrows[about.direction] for _, about in columns]
+        first, rows = columns[0][0], []
+        for method, cells in case.rows.items():
+            row = [_cell(cells.get(metric), "mean", "") for metric, _ in columns]
+            row.insert(1, _cell(cells.get(first), "iqm", "iqm_")._replace(bold=False))
+            rows.append([_Cell(method), *row, _Cell(str(max(c["seeds"] for c in cells.values())))])
+        caption = f"{case.name}: means over seeds, with 95% bootstrap intervals. The best is bold."
+        yield _Table(caption, ["Method", headings[0], "IQM", *headings[1:], "Seeds"], rows, 1)
+
+
+def _comparisons(standings: Standings) -> Iterator[_Table]:
+    for (case, metric), found in groupby(standings.comparisons, lambda r: (r["case"], r["metric"])):
+        rows = [
+            [
+                *(_Cell(row[name]) for name in ("method", "other", "verdict")),
+                _cell(row, "difference", ""),
+                _cell(row, "probability", "probability_"),
+            ]
+            for row in found
+        ]
+        caption = f"{case}: {standings.metrics[metric].label}, with 95% bootstrap intervals."
+        yield _Table(caption, ["Method", "Other", "Verdict", "Difference", "P(better)"], rows, 3)
+
+
+def _cell(row: Row | None, value: str, prefix: str) -> _Cell:
+    if row is None:
+        return _Cell("")
+    low, high = number(row[f"{prefix}low"]), number(row[f"{prefix}high"])
+    return _Cell(number(row[value]), f"({low}, {high})" * (low != high), row.get("best", False))
+
+
+def _markdown(table: _Table) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", " ".join(text.split()))
+
+    def shown(cell: _Cell) -> str:
+        mark = "**" * cell.bold
+        return f"{mark}{escaped(cell.text)}{mark} {cell.interval}".strip()
+
+    rule = [":--" if i < table.text_columns else "--:" for i in range(len(table.headings))]
+    lines = [map(escaped, table.headings), rule, *(map(shown, row) for row in table.rows)]
+    return f"{escaped(table.caption)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _latex(table: _Table) -> str:
+    def escaped(text: str) -> str:
+        plain = "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
+        return re.sub(r"(?<![\w=])-(?=\d)", "$-$", plain)
+
+    def shown(cell: _Cell) -> str:
+        text = rf"\textbf{{{escaped(cell.text)}}}" if cell.bold else escaped(cell.text)
+        return rf"{text} {{\scriptsize {escaped(cell.interval)}}}" if cell.interval else text
+
+    alignment = ("l" * table.text_columns).ljust(len(table.headings), "r")
+    lines = [
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{escaped(table.caption)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        " & ".join(map(escaped, table.headings)) + r" \\",
+        r"\midrule",
+        *(" & ".join(map(shown, row)) + r" \\" for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
