@@ -33,7 +33,8 @@ def public_data():
     """The folder of public files."""
     folder = os.environ.get("PARETOLAB_DATA")
     if not folder or not Path(folder).is_dir():
-        missing("PARETOLAB_DATA does not name the folder of public files")
+        optional = os.environ.get("PARETOLAB_DATA_OPTIONAL") == "true"
+        (pytest.skip if optional else missing)("PARETOLAB_DATA names no folder of public files")
     return Path(folder).resolve()
 
 

@@ -8,10 +8,16 @@ import yaml
 from paretolab.pipeline.packaged import PROFILES
 
 CONF = Path("/etc/slurm/slurm.conf")
+CONTROLLER = Path("/var/lib/paretolab-test/slurmctld.process")
 
 
 def is_running():
-    return CONF.is_file() and "ClusterName=paretolab-test" in CONF.read_text().splitlines()
+    if not (CONF.is_file() and "ClusterName=paretolab-test" in CONF.read_text().splitlines()):
+        return False
+    # A killed run of the tests leaves its files behind.
+    pid = CONTROLLER.read_text().strip() if CONTROLLER.is_file() else "0"
+    name = Path("/proc", pid, "comm")
+    return name.is_file() and name.read_text() == "slurmctld\n"
 
 
 def quick_profile(name, folder, **changes):

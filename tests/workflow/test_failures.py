@@ -39,3 +39,10 @@ def test_misspelt_setting_stops_either_command_before_any_job(project):
     assert project.paretolab("run", "config.yaml", status=2).stderr == message
     assert project.snakemake("-j1", status=2).stderr.endswith(message)
     assert not (project.folder / "results").exists()
+
+
+def test_snakemakes_linter_advises_only_conda_or_containers(project):
+    project.configure(["stay"])
+    done = project.snakemake("--lint", status=1)
+    advice = {line.strip() for line in (done.stdout + done.stderr).splitlines() if " * " in line}
+    assert advice == {"* Specify a conda environment or container for each rule.:"}

@@ -1,0 +1,28 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    container:
+      image: python:3.11-bookworm
+      # The test cluster listens where the host's name points.
+      options: --init --hostname localhost
+    env:
+      # The folder of public files is not in the repository, so the tests that read it skip.
+      PARETOLAB_DATA_OPTIONAL: "true"
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install torch's CPU build
+        run: |
+          python -m venv .venv
+          .venv/bin/pip install torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
+      - run: .ci/run
