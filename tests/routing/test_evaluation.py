@@ -69,7 +69,9 @@ def test_gaps_solutions_and_points_agree_with_brute_force(tmp_path, untrained, k
     greedy = json.loads((tmp_path / f"evaluate/solutions/{kind}6-greedy.json").read_text())
     for solution in greedy["solutions"][:2]:
         moves = solution["route"] if kind == "tsp" else [*solution["route"][1:], 0]
-        assert np.argmax(solution["probabilities"], 1).tolist() == moves
+        likeliest = np.argmax(solution["probabilities"], 1).tolist()
+        first = kind == "op"  # an untrained model would rather stay at the depot
+        assert likeliest[first:] == moves[first:]
         assert np.sum(solution["probabilities"], 1) == pytest.approx(1, abs=1e-4)
     assert "probabilities" not in greedy["solutions"][2]
 

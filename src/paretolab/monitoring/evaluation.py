@@ -16,7 +16,7 @@ from paretolab.monitoring.sampling import scored_scenarios
 from paretolab.monitoring.scenarios import Site
 from paretolab.monitoring.tables import read_site
 from paretolab.study.context import Context
-from paretolab.study.domain import Evaluation, Point, Score
+from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
 from paretolab.study.tables import Row, read_table, write_table
 
 if TYPE_CHECKING:
@@ -57,7 +57,9 @@ def evaluate(study: Monitoring, method: MonitoringMethod, context: Context) -> E
     rows: list[Row] = []
     for case, scenarios in scored_scenarios(study.problem, site):
         own = play(watcher, scenarios, context.rng("actions", case.name), study.field_every)
-        scores += [Score(case.name, metric, _mean(values)) for metric, values in own.items()]
+        for metric, values in own.items():
+            each = values.tolist() if metric == "uncertainty" else ()
+            scores.append(Score(case.name, metric, _mean(values), each))
         played = {"policy": own}
         if case == main:
             variants = {
@@ -83,6 +85,10 @@ def evaluate(study: Monitoring, method: MonitoringMethod, context: Context) -> E
             points.append(Point(case.name, label, {k: _mean(result[k]) for k in _OBJECTIVES}))
             rows += _rows(result, case=case.name, label=label)
     write_table(context.folder / EPISODES, list(rows[0]), rows)
+    if not site.tracks:  # a user's tracks are the test, and there are no others like them
+        _, held_out = next(scored_scenarios(study.problem, site, VALIDATION))
+        checked = play(watcher, held_out, context.rng("actions", VALIDATION))
+        scores.append(Score(VALIDATION, "uncertainty", _mean(checked["uncertainty"])))
     return Evaluation(scores + paired, points)
 
 

@@ -13,15 +13,17 @@ from paretolab.study.context import named_rng
 DEFAULT_BUDGET = 30.0
 
 
-def scored_scenarios(problem: Problem, site: Site) -> Iterator[tuple[Case, list[Scenario]]]:
+def scored_scenarios(
+    problem: Problem, site: Site, split: str = "test"
+) -> Iterator[tuple[Case, list[Scenario]]]:
     """A scenario has one roadmap in all cases, and each of its targets keeps one path."""
     numbers, seed = range(problem.scenarios), problem.scenario_seed
-    maps = [site.draw_roadmap(named_rng("test", seed, k), problem.nodes) for k in numbers]
+    maps = [site.draw_roadmap(named_rng(split, seed, k), problem.nodes) for k in numbers]
     last_time = max((float(track.times[-1]) for track in site.tracks), default=DEFAULT_BUDGET)
     budget = problem.budget or last_time
 
     def tracks(case: Case, k: int) -> tuple[Track, ...]:
-        streams = (named_rng("test", seed, k, target) for target in range(case.targets))
+        streams = (named_rng(split, seed, k, target) for target in range(case.targets))
         return site.tracks or tuple(random_track(rng, 1 / case.slowness) for rng in streams)
 
     for case in problem.cases():

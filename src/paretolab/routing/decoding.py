@@ -57,7 +57,7 @@ def greedy_probabilities(model: Model, instances: Instances) -> list[list[list[f
     found = []
     for chunk in _chunks(model, instances, 1):
         policy = _policy(model, chunk)
-        episodes = play(policy, 1)
+        episodes = play(policy, 1, first_moves=best_first_moves(policy, 1))
         p, _ = masked_distribution(policy.scores(episodes.states), episodes.states.allowed)
         for rows, live in zip(p[:, 0], episodes.live[:, 0], strict=True):
             found.append(rows[live > 0].double().round(decimals=5).tolist())
