@@ -10,7 +10,7 @@ from paretolab.circuit.kernels.layout import ROULETTE, Graph
 from paretolab.circuit.kernels.moves import MOVES, sweep
 from paretolab.circuit.kernels.timing import time_all, weigh_all
 from paretolab.circuit.mapping import Toolkit
-from paretolab.circuit.netlist import Netlist, Timing, extract, load
+from paretolab.circuit.netlist import Netlist, Timing, extract, load, timing_of
 
 MOVE_WEIGHTS = {
     "resize": 1.0,
@@ -103,8 +103,7 @@ def compile_kernels() -> None:
 
 def _timing(g: Graph) -> Timing:
     g.margin = (1 + _MARGIN) / 2
-    area, delay_ns, excess = time_all(g, 0.0)
-    return Timing(round(area, 6), delay_ns, excess == 0)
+    return timing_of(g)
 
 
 def _between(ends: tuple[float, float], progress: float) -> float:

@@ -48,6 +48,7 @@ class Circuit(Domain):
     }
 
     problem: Annotated[Multiplier | VectorAdder, Field(discriminator="kind")]
+    """What to build: a multiplier, or an adder of several operands."""
     evaluator: Annotated[Direct | Synthesis, Field(discriminator="kind")] = Direct()
     """`direct`, `synthesis`, or a mapping with one of these as its `kind`."""
     test: ParetoSettings = ParetoSettings()

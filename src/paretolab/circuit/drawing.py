@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.circuit.tree import Tree
-from paretolab.study.figures import figure
+from paretolab.study.figures import COLOURS, figure
+
+_AXES = {"xlabel": "Area (library units, usually µm²)", "ylabel": "Delay (ns)"}
 
 
 def draw_tree(tree: Tree, path: Path) -> None:
@@ -42,6 +44,26 @@ def draw_front(title: str, points: Mapping[str, Sequence[tuple[float, float]]], 
             areas, series_delays = zip(*series, strict=True)
             axes.scatter(areas, series_delays, s=22, label=name, zorder=2)
         axes.set_title(title, loc="left")
-        axes.set_xlabel("Area (library units, usually µm²)")
-        axes.set_ylabel("Delay (ns)")
+        axes.set(**_AXES)
         axes.legend()
+
+
+def draw_search(
+    points: np.ndarray,
+    front: np.ndarray,
+    wallace: np.ndarray,
+    best_costs: Sequence[tuple[int, float]],
+    path: Path,
+) -> None:
+    """The arrays' rows are (area, delay), and `best_costs` are by the count of evaluations."""
+    with figure(path, 9, 3.6) as drawn:
+        left, right = drawn.subplots(1, 2)
+        left.plot(*points.T, ".", ms=3, color="#bdbdbd", label="Evaluated")
+        left.step(*front.T, "o-", where="post", ms=4, label="Front")
+        left.plot(*wallace.T, "x", color=COLOURS[1], mew=1.5, label="Wallace")
+        left.set(**_AXES)
+        left.set_title("The search's front, before refinement", loc="left")
+        left.legend()
+        right.step(*np.array(best_costs).T, where="post")
+        right.set(xlabel="Real evaluations", ylabel="Cost (Wallace: 500)")
+        right.set_title("Best cost", loc="left")

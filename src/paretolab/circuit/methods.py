@@ -23,11 +23,11 @@ from paretolab.circuit.search.settings import (
     Pretrained,
     Restart,
     Schedule,
-    Share,
     StartTree,
     TaskSettings,
 )
 from paretolab.study.method import Learner, Method
+from paretolab.study.settings import Share
 
 if TYPE_CHECKING:
     from paretolab.circuit.search.archive import Archive

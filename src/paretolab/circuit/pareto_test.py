@@ -1,11 +1,9 @@
 """From a run's best trees to a front of checked netlists."""
 
 import logging
-import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,45 +12,26 @@ from paretolab.analysis.fronts import on_front
 from paretolab.circuit.baselines import Baselines
 from paretolab.circuit.bench import Bench
 from paretolab.circuit.checks import Checker
-from paretolab.circuit.drawing import draw_front
 from paretolab.circuit.evaluators.cache import Cache
 from paretolab.circuit.evaluators.synthesis import SynthesisEvaluator
+from paretolab.circuit.front_files import Candidate, write_front
 from paretolab.circuit.heap import heap_of
-from paretolab.circuit.netlist import Netlist, graph_of, timing_of
+from paretolab.circuit.netlist import graph_of, timing_of
 from paretolab.circuit.power import power_mw
 from paretolab.circuit.problem import Multiplier, Problem
 from paretolab.circuit.refinement import Start, refine
 from paretolab.circuit.rtl import tree_verilog
 from paretolab.circuit.search.archive import read_trees
 from paretolab.circuit.settings import Direct, ParetoSettings, Synthesis
-from paretolab.circuit.stored import write_record
-from paretolab.circuit.testbench import testbench_verilog
-from paretolab.circuit.tools.opensta import opensta_version, sdc_text, sign_off
-from paretolab.circuit.tools.yosys import yosys_version
+from paretolab.circuit.tools.opensta import opensta_version, sign_off
 from paretolab.circuit.tree import Tree, tdm
-from paretolab.circuit.verilog import cell_models, netlist_verilog
+from paretolab.circuit.verilog import netlist_verilog
 from paretolab.study.checkpoint import Interrupted
 from paretolab.study.context import Context
 from paretolab.study.domain import Evaluation, Point, Score
 from paretolab.study.errors import InputError
-from paretolab.study.files import write_text
 
 log = logging.getLogger(__name__)
-
-SIGN_OFF_FILE = "sign-off.json"
-
-
-@dataclass(frozen=True)
-class _Candidate:
-    start: Start
-    netlist: Netlist
-    verilog: Callable[[], str]
-    area: float = 0.0
-    delay_ns: float = 0.0
-    power_mw: float = 0.0
-    own_delay_ns: float = 0.0
-    """By the built-in timer, even after sign-off."""
-    within_limits: bool = True
 
 
 def run_test(
@@ -65,7 +44,7 @@ def run_test(
         candidates = _synthesised(bench, starts, evaluator, settings, context)
     else:
         candidates = [
-            _Candidate(start, netlist, partial(netlist_verilog, problem, bench.technology, netlist))
+            Candidate(start, netlist, partial(netlist_verilog, problem, bench.technology, netlist))
             for start, netlist in refine(bench, starts, settings, context)
         ]
     candidates = [_timed(bench, candidate, settings.power) for candidate in candidates]
@@ -77,7 +56,7 @@ def run_test(
             f"No netlist meets the delay limit of {settings.max_delay_ns:g} ns. "
             f"The fastest takes {front[-1].delay_ns:.4g} ns."
         )
-    points = _deliver(bench, front, timer, settings, context)
+    points = write_front(bench, front, timer, settings, context)
     if not settings.power:
         seen = np.concatenate([measured for _, _, measured in searched])
         points += [
@@ -107,17 +86,17 @@ def _starts(bench: Bench, trees: Sequence[Tree], settings: ParetoSettings) -> li
 
 def _synthesised(
     bench: Bench, starts: list[Start], tool: Synthesis, settings: ParetoSettings, context: Context
-) -> list[_Candidate]:
+) -> list[Candidate]:
     evaluator = SynthesisEvaluator(bench, tool, Cache(context.cache))
     baselines = Baselines.read(context.datasets["baselines"])
     targets = (
         baselines.sweep(settings.targets) if isinstance(settings.targets, int) else settings.targets
     )
 
-    def sweep(start: Start) -> list[_Candidate]:
+    def sweep(start: Start) -> list[Candidate]:
         rtl = tree_verilog(bench.problem, start.heap, start.tree)
         results = evaluator.synthesise(rtl, targets)
-        return [_Candidate(start, netlist, partial(str, text)) for netlist, text in results]
+        return [Candidate(start, netlist, partial(str, text)) for netlist, text in results]
 
     with ThreadPoolExecutor(context.threads) as pool:
         return [
@@ -127,7 +106,7 @@ def _synthesised(
         ]
 
 
-def _timed(bench: Bench, candidate: _Candidate, with_power: bool) -> _Candidate:
+def _timed(bench: Bench, candidate: Candidate, with_power: bool) -> Candidate:
     g = graph_of(candidate.netlist, bench.technology, bench.starts_ns)
     timing = timing_of(g)
     return replace(
@@ -140,7 +119,7 @@ def _timed(bench: Bench, candidate: _Candidate, with_power: bool) -> _Candidate:
     )
 
 
-def _front(candidates: list[_Candidate], settings: ParetoSettings) -> list[_Candidate]:
+def _front(candidates: list[Candidate], settings: ParetoSettings) -> list[Candidate]:
     """The distinct non-dominated candidates that are fast enough, smallest first."""
     if not (candidates := [c for c in candidates if c.within_limits]):
         raise InputError(
@@ -156,8 +135,8 @@ def _front(candidates: list[_Candidate], settings: ParetoSettings) -> list[_Cand
 
 
 def _verified(
-    bench: Bench, front: list[_Candidate], settings: ParetoSettings, context: Context
-) -> tuple[list[_Candidate], str]:
+    bench: Bench, front: list[Candidate], settings: ParetoSettings, context: Context
+) -> tuple[list[Candidate], str]:
     """Check every netlist and its RTL. Return the front after sign-off, and its timer's name.
 
     A wrong netlist is a defect in the code that made it, so it stops the job before any is written.
@@ -165,7 +144,7 @@ def _verified(
     checker = Checker(bench.problem, bench.mapping_files)
     opensta = opensta_version() if settings.sign_off else None
 
-    def verify(candidate: _Candidate) -> _Candidate:
+    def verify(candidate: Candidate) -> Candidate:
         if context.checkpoint.stop_requested:
             return candidate
         verilog = candidate.verilog()
@@ -188,32 +167,3 @@ def _verified(
     context.recorder.note(bench.technology.describe())
     context.recorder.note(f"Delays on the test front come from {timer}.")
     return _front(checked, settings), timer
-
-
-def _deliver(
-    bench: Bench, front: list[_Candidate], timer: str, settings: ParetoSettings, context: Context
-) -> list[Point]:
-    problem, folder = bench.problem, context.folder
-    points, series, words = [], defaultdict(list), set()
-    for i, candidate in enumerate(front):
-        name, start, verilog = f"{problem.name}_{i:02}", candidate.start, candidate.verilog()
-        write_text(folder / "netlists" / f"{name}.v", verilog)
-        write_text(folder / "rtl" / f"{name}.v", tree_verilog(problem, start.heap, start.tree))
-        values = {"area": candidate.area, "delay": candidate.delay_ns, "power": candidate.power_mw}
-        points.append(Point("test", f"{name} ({start.name})", values, f"netlists/{name}.v"))
-        series[_SERIES[start.name]].append((candidate.area, candidate.delay_ns))
-        words.update(re.findall(r"^\s*(\w+)", verilog, re.MULTILINE))
-    library = bench.technology.library
-    write_text(folder / "cells.v", cell_models(c for c in library.cells if c.name in words))
-    write_text(
-        folder / "constraints.sdc", sdc_text(problem, bench.technology, settings.max_delay_ns)
-    )
-    write_text(folder / "testbench.v", testbench_verilog(problem))
-    own_delays = {point.file: c.own_delay_ns for point, c in zip(points, front, strict=True)}
-    tools = {"timer": timer, "checker": f"Yosys {yosys_version()}"}
-    write_record(folder / SIGN_OFF_FILE, {**tools, "own_delays_ns": own_delays})
-    draw_front(f"{problem.describe()} on {library.name}", series, folder / "front.png")
-    return points
-
-
-_SERIES = {"and": "AND array", "booth": "Booth", "radix4": "Radix 4", "sum": "Checked netlists"}

@@ -32,6 +32,7 @@ class _Problem(Settings):
     dont_use: tuple[str, ...] = ()
     """Globs of cells to leave out."""
     constraints: Constraints = Constraints()
+    """What drives and loads the circuit, and when its inputs arrive."""
     module: str | None = None
     """The Verilog module's name. Default: like `mul16` or `sum16x8`."""
 
@@ -94,6 +95,7 @@ class Multiplier(_Problem):
 
     kind: Literal["multiplier"] = "multiplier"
     bits: int = Field(ge=4, le=64)
+    """The width of each operand."""
     encoding: Encoding = "and"
     """Partial products: `and`, radix-4 `booth`, or `radix4` with the digits -1, 0, 1 and 2."""
 
@@ -126,7 +128,9 @@ class VectorAdder(_Problem):
 
     kind: Literal["adder"] = "adder"
     operands: int = Field(ge=2, le=64)
+    """How many numbers are summed."""
     bits: int = Field(ge=2, le=64)
+    """The width of each operand."""
     full_width: bool = False
     """Whether `s` has every bit of the sum, or only the lowest `bits`."""
 

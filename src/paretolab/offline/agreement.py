@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.ope.episodes import Episodes, Floats
-from paretolab.study.tables import write_table
+from paretolab.study.tables import write_columns
 
 LIFE_PER_STEP = 0.5
 
@@ -16,8 +16,7 @@ def agreement(p: Floats, episodes: Episodes) -> dict[str, float]:
     An episode's successful life counts its steps before the first mismatch at a decision.
     """
     credit, decisions = _credit(p, episodes), episodes.decisions
-    alive = np.exp(episodes.running_total(np.log(np.where(credit > 0, credit, 1.0))))
-    alive *= episodes.running_total((credit == 0).astype(float)) == 0
+    alive = np.exp(episodes.running_log_product(credit))
     scores = {"decision_agreement": credit[decisions].mean()} if decisions.any() else {}
     scores |= {
         "agreement": credit.mean(),
@@ -36,8 +35,7 @@ def write_comparison(path: Path, p: Floats, episodes: Episodes) -> None:
         "match": _credit(p, episodes),
         "expert_action_prob": p[np.arange(episodes.steps), episodes.action],
     }
-    cells = zip(*(column.tolist() for column in columns.values()), strict=True)
-    write_table(path, list(columns), (dict(zip(columns, row, strict=True)) for row in cells))
+    write_columns(path, columns)
 
 
 def _credit(p: Floats, episodes: Episodes) -> Floats:

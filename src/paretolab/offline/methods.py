@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple,
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from paretolab.offline.problems import Share
 from paretolab.study.method import Learner, Method
+from paretolab.study.settings import Share
 
 if TYPE_CHECKING:
     from pathlib import Path

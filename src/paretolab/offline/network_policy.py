@@ -14,6 +14,7 @@ from paretolab.rl.perceptrons import Perceptrons
 from paretolab.rl.scaling import Scaling
 from paretolab.rl.weights import load_arrays, save_arrays
 from paretolab.study.errors import InputError
+from paretolab.study.files import first_bytes
 
 KIND = "policy for logged transitions"
 
@@ -104,11 +105,7 @@ _STATISTICS = ("mean", "deviation")
 
 def is_torch_file(path: Path) -> bool:
     """Torch writes a zip archive, and before version 1.6 wrote a pickle with a magic number."""
-    try:
-        with path.open("rb") as file:
-            return file.read(6).startswith((b"PK\x03\x04", b"\x80\x02\x8a\nl\xfc"))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    return first_bytes(path, 6).startswith((b"PK\x03\x04", b"\x80\x02\x8a\nl\xfc"))
 
 
 def saved_critics(path: Path) -> Perceptrons | None:

@@ -2,15 +2,14 @@
 
 import re
 from pathlib import PurePath
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from paretolab.offline.swimmer.conditions import Simulator
-from paretolab.study.settings import Settings
+from paretolab.study.settings import Settings, Share
 
 Role = Literal["base", "expert"]
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Problem(Settings):

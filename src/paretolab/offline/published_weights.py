@@ -16,7 +16,7 @@ from paretolab.offline.network_policy import NetworkPolicy, is_torch_file, saved
 from paretolab.rl.perceptrons import Perceptrons, parts_of
 from paretolab.rl.scaling import Scaling
 from paretolab.study.errors import InputError
-from paretolab.study.files import replacing
+from paretolab.study.files import replacing, writing
 
 Prefix = Literal["pNet", "qNet"]
 
@@ -88,7 +88,7 @@ def convert_weights(source: Path, out: Path, critic: int | None) -> list[str]:
         raise InputError(f"{out}: a critic can be written only as .pth or .pt.")
     if critic and not critics:
         raise InputError(f"{source}: it holds no critics. SAC's weights.safetensors does.")
-    try:
+    with writing(out):
         if suffix == ".safetensors":
             policy.save(out, critics)
         elif critic and critics:
@@ -97,8 +97,6 @@ def convert_weights(source: Path, out: Path, critic: int | None) -> list[str]:
             write_network(out, "pNet", policy.actor, 0, policy.scaling)
             if policy.greedy:
                 return ["The policy is greedy, which a state dict cannot say. Take the argmax."]
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written: {error.strerror or error}.") from None
     return []
 
 

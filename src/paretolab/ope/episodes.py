@@ -144,6 +144,12 @@ class Episodes:
         sums = np.cumsum(values)
         return sums - (sums - values)[self.first][self.episode]
 
+    def running_log_product(self, factors: Floats) -> Floats:
+        """The logarithm of the same for a product. It is -inf from a factor of 0 on."""
+        total = self.running_total(np.log(np.where(factors > 0, factors, 1.0)))
+        total[self.running_total((factors == 0).astype(float)) > 0] = -np.inf
+        return total
+
     def returns(self, discount: float, horizon: int) -> Floats:
         return self.total(np.where(self.time < horizon, discount**self.time * self.reward, 0.0))
 

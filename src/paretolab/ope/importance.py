@@ -17,8 +17,7 @@ class Weights:
     """
 
     def __init__(self, episodes: Episodes, ratio: Floats, discount: float, horizon: int) -> None:
-        log_weight = episodes.running_total(np.log(np.where(ratio > 0, ratio, 1.0)))
-        log_weight[episodes.running_total((ratio == 0).astype(float)) > 0] = -np.inf
+        log_weight = episodes.running_log_product(ratio)
         self._group, self._counted = episodes.group, episodes.time < horizon
         self._lengths = np.minimum(episodes.lengths, horizon)
         self._time, self._episode = episodes.time[self._counted], episodes.episode[self._counted]

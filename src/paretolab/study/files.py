@@ -25,6 +25,30 @@ def make_folder(folder: Path, inside: Path = Path()) -> None:
         raise InputError(f"{folder}: cannot make this folder: {error.strerror}.") from None
 
 
+def first_bytes(path: Path, count: int) -> bytes:
+    """The start of a user's file, which tells its format."""
+    with reading(path), path.open("rb") as file:
+        return file.read(count)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """For a file that the user named: the system's refusal is then the user's to mend."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """As `reading`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}.") from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name beside `path`, and rename it to `path` if the block succeeds."""

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from paretolab.study.errors import InputError
+from paretolab.study.files import reading
 from paretolab.study.text import open_text
 
 MAX_LINE_CHARACTERS = 100_000_000
@@ -23,10 +24,8 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 def check_file_size(path: Path, max_bytes: int) -> None:
     """For a reader that opens its file more than once, which a pipe or a device does not allow."""
-    try:
+    with reading(path):
         found = path.stat()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     if not stat.S_ISREG(found.st_mode):
         raise InputError(f"{path}: this is a folder, pipe or device. Name a file.")
     if found.st_size > max_bytes:

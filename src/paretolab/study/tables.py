@@ -3,12 +3,14 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from paretolab.study.errors import InputError
 from paretolab.study.files import replacing
+
+_ROWS_AT_ONCE = 4096
 
 Row = dict[str, Any]
 
@@ -35,12 +37,23 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
 
 
+def write_columns(path: Path, columns: Mapping[str, Any]) -> None:
+    """From NumPy arrays of one length, a few rows at a time so that a long table is never held."""
+
+    def rows() -> Iterator[Row]:
+        for at in range(0, len(next(iter(columns.values()))), _ROWS_AT_ONCE):
+            cells = [column[at : at + _ROWS_AT_ONCE].tolist() for column in columns.values()]
+            yield from (dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True))
+
+    write_table(path, list(columns), rows())
+
+
 def read_table(path: Path) -> list[Row]:
     """The rows of a result table. An empty number is NaN."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         try:
             reader = csv.reader(file)
-            columns = [_text(column) for column in next(reader)]
+            columns = [unescaped(column) for column in next(reader)]
             return [{c: _value(c, v) for c, v in zip(columns, row, strict=True)} for row in reader]
         except (ValueError, StopIteration, csv.Error):
             raise InputError(f"{path}: it is damaged. Delete it and run again.") from None
@@ -54,11 +67,12 @@ def _cell(value: Any) -> str:
     return "" if value is None or math.isnan(value) else repr(float(value))
 
 
-def _text(cell: str) -> str:
+def unescaped(cell: str) -> str:
+    """Without the apostrophe that `write_table` puts before a formula."""
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def _value(column: str, cell: str) -> str | float:
     if column in _TEXT_COLUMNS:
-        return _text(cell)
+        return unescaped(cell)
     return int(cell) if column in _WHOLE_COLUMNS else float(cell or "nan")

@@ -4,7 +4,7 @@ import codecs
 from pathlib import Path
 from typing import TextIO
 
-from paretolab.study.errors import InputError
+from paretolab.study.files import first_bytes, reading
 
 
 def encoding_of(start: bytes) -> str:
@@ -20,9 +20,5 @@ def encoding_of(start: bytes) -> str:
 
 def open_text(path: Path) -> TextIO:
     """Open a user's file with universal newlines. Undecodable bytes become U+FFFD."""
-    try:
-        with path.open("rb") as file:
-            encoding = encoding_of(file.read(4))
-        return path.open(encoding=encoding, errors="replace")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    with reading(path):
+        return path.open(encoding=encoding_of(first_bytes(path, 4)), errors="replace")

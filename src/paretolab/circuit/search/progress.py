@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from paretolab.analysis.fronts import on_front
+from paretolab.circuit.drawing import draw_search
 from paretolab.circuit.methods import Walk
 from paretolab.circuit.search.archive import Archive, weights_of
 from paretolab.circuit.search.tasks import Task
 from paretolab.circuit.stored import write_record
 from paretolab.study.checkpoint import State
-from paretolab.study.figures import COLOURS, figure
 from paretolab.study.recorder import Recorder
 
 PROGRESS_FILE = "progress.json"
@@ -74,22 +74,9 @@ class Progress:
         best = [(int(numbers[order[i]]) + 1, float(costs[i])) for i in improved]
         record = {"best_costs": best, "fronts": self._fronts, "tests": self._tests}
         write_record(folder / PROGRESS_FILE, record)
-        self._draw(folder / "search.png", [*best, (len(self._archive), best[-1][1])])
-
-    def _draw(self, path: Path, best_costs: list[tuple[int, float]]) -> None:
-        archive = self._archive
-        with figure(path, 9, 3.6) as drawn:
-            left, right = drawn.subplots(1, 2)
-            left.plot(*archive.points().T, ".", ms=3, color="#bdbdbd", label="Evaluated")
-            left.step(*archive.front().T, "o-", where="post", ms=4, label="Front")
-            wallace = np.array(archive.baselines.wallace)
-            left.plot(*wallace.T, "x", color=COLOURS[1], mew=1.5, label="Wallace")
-            left.set(xlabel="Area (library units, usually µm²)", ylabel="Delay (ns)")
-            left.set_title("The search's front, before refinement", loc="left")
-            left.legend()
-            right.step(*np.array(best_costs).T, where="post")
-            right.set(xlabel="Real evaluations", ylabel="Cost (Wallace: 500)")
-            right.set_title("Best cost", loc="left")
+        archive, curve = self._archive, [*best, (len(self._archive), best[-1][1])]
+        wallace = np.array(archive.baselines.wallace)
+        draw_search(archive.points(), archive.front(), wallace, curve, folder / "search.png")
 
     def state(self) -> State:
         return {"episode": dict(self._episode), "fronts": self._fronts, "tests": self._tests}

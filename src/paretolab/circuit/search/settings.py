@@ -4,11 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from paretolab.study.settings import Settings
+from paretolab.study.settings import Settings, Share
 
 TOTAL_WEIGHT = 5
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Actions = Literal["edit", "stage", "column"]
 StartTree = Literal["wallace", "dadda", "tdm", "best"]
 Admission = Literal["best", "tie", "diverse"]

@@ -1,8 +1,6 @@
 """Tables as CSV, including those that spreadsheets save."""
 
-import re
 from array import array
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -21,11 +19,7 @@ from paretolab.offline.logs.log import Log, check_size
 from paretolab.ope.episodes import Episodes
 from paretolab.study.errors import InputError
 from paretolab.study.lines import Numbers, csv_rows, read_lines
-from paretolab.study.tables import write_table
-
-_ROWS_AT_ONCE = 4096
-# `write_table` puts an apostrophe before text that a spreadsheet would run as a formula.
-_ESCAPED = re.compile(r"^'(?='*[=+\-@\t\r])")
+from paretolab.study.tables import unescaped, write_columns
 
 
 def header_delimiter(line: str) -> str | None:
@@ -65,7 +59,7 @@ def read_csv(path: Path, first_line: int = 1) -> Log:
         for field, positions in layout.positions.items():
             cells = [row[position] for position in positions]
             if field in LABELS:
-                if not (label := _ESCAPED.sub("", cells[0].strip())):
+                if not (label := unescaped(cells[0].strip())):
                     raise InputError(f"{path}, line {line}: {field} is empty. Fill it in.")
                 codes[field].append(seen[field].setdefault(label, len(seen[field])))
             elif field in FLAGS:
@@ -86,11 +80,4 @@ def read_csv(path: Path, first_line: int = 1) -> Log:
 
 
 def write_csv(path: Path, episodes: Episodes) -> None:
-    columns = as_columns(episodes)
-
-    def rows() -> Iterator[dict[str, object]]:
-        for start in range(0, episodes.steps, _ROWS_AT_ONCE):
-            cells = [column[start : start + _ROWS_AT_ONCE].tolist() for column in columns.values()]
-            yield from (dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True))
-
-    write_table(path, list(columns), rows())
+    write_columns(path, as_columns(episodes))

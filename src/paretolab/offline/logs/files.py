@@ -11,6 +11,7 @@ import numpy as np
 from paretolab.offline.logs import csv_table, text_formats
 from paretolab.offline.logs.log import Log
 from paretolab.study.errors import InputError
+from paretolab.study.files import first_bytes, writing
 from paretolab.study.lines import quoted, read_lines
 
 _MAX_TITLE_LINES = 100
@@ -21,11 +22,7 @@ _PACKED = {b"PK\x03\x04": "a workbook or a zip archive", b"\x1f\x8b": "compresse
 
 def read_log(path: Path) -> Log:
     """The format is told by the content, whatever the file is called."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(4)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    start = first_bytes(path, 4)
     if start == b"PAR1":
         from paretolab.offline.logs.parquet_table import read_parquet
 
@@ -85,10 +82,8 @@ def convert_log(source: Path, out: Path) -> list[str]:
         notes.append(f"{source.name} has no rewards, so they are written as 0.")
     if suffix == ".txt":
         notes += _lost_in_buffer(log)
-    try:
+    with writing(out):
         writers[suffix](out, log.episodes)
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written: {error.strerror or error}.") from None
     return notes
 
 

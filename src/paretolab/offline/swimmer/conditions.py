@@ -44,6 +44,7 @@ class MovingTarget(Settings):
 
     kind: Literal["moving"]
     speed: Speed = 0.003
+    """The distance that a target moves in a step."""
 
 
 class Waypoints(Settings):
@@ -51,6 +52,7 @@ class Waypoints(Settings):
 
     kind: Literal["waypoints"]
     count: int = Field(3, ge=2, le=20)
+    """Waypoints on a route. Each adds 180 steps to the time limit."""
 
 
 class Simulator(Settings):
