@@ -4,7 +4,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test acceptance lint
+.PHONY: run test acceptance lint benchmark docs
 
 run: $(VENV)/.has-paretolab
 	$(BIN)/paretolab run $(ARGS)
@@ -15,6 +15,14 @@ test: lint
 # The slow checks. Those of Slurm, a full disk and a cut network need root.
 acceptance: $(VENV)/.has-dev
 	$(BIN)/pytest tests/acceptance $(ARGS)
+
+# The side-by-side speed table. `make benchmark ARGS=circuit` runs one comparison.
+benchmark: $(VENV)/.has-dev
+	$(BIN)/python benchmarks/side_by_side.py $(ARGS)
+
+# The settings reference, from the models.
+docs: $(VENV)/.has-paretolab
+	$(BIN)/python docs/make_settings.py
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

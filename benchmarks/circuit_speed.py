@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from speed_table import add_row
 
 from paretolab.circuit.bench import Bench, write_library
 from paretolab.circuit.evaluators.direct import DirectEvaluator
@@ -105,6 +106,10 @@ def main() -> None:
         ratios = np.divide(times, seconds["direct"])
         spread = f"{np.median(ratios):.0f} ({ratios.min():.0f} to {ratios.max():.0f})"
         print(f"| {flow} | {1000 * np.median(times):.2f} | {spread} |")
+        if flow != "direct":
+            ours, theirs = (f"{1000 * np.median(s):,.1f} ms" for s in (seconds["direct"], times))
+            work = f"Evaluate a {args.bits}-bit tree"
+            add_row(work, ours, f"Yosys ({flow}) and OpenSTA", theirs, ratios)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
+from speed_table import add_row
 from threadpoolctl import threadpool_limits
 
 from paretolab.monitoring import rewards
@@ -108,6 +109,9 @@ def main() -> None:
             f"{name}: {np.median(own):,.0f} steps a second, {np.median(ratios):.0f} times the "
             f"peer ({ratios.min():.0f} to {ratios.max():.0f})"
         )
+        if name != "scikit-learn":
+            ours, theirs = (f"{np.median(r):,.0f} a second" for r in (own, rates[:, 0]))
+            add_row(f"Monitoring steps, {name}", ours, "scikit-learn", theirs, ratios)
 
 
 if __name__ == "__main__":

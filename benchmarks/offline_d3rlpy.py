@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from speed_table import add_row
 from threadpoolctl import threadpool_limits
 
 from paretolab.offline import datasets
@@ -135,6 +136,7 @@ def compare_speed(python: str, root: Path) -> None:
         "seed": 0,
     }
     sides = {"paretolab SAC": (3000, {}), "d3rlpy SAC": (500, {"target_update_interval": 500})}
+    rounds = []
     for _ in range(3):
         rates = []
         for learner, (steps, own) in sides.items():
@@ -143,6 +145,9 @@ def compare_speed(python: str, root: Path) -> None:
             rates.append(steps / (long - short))
         ours, theirs = rates
         print(f"updates a second: {ours:.0f} against {theirs:.0f}, {ours / theirs:.1f} times")
+        rounds.append(rates)
+    ours, theirs = (f"{rate:.0f} a second" for rate in np.median(rounds, axis=0))
+    add_row("Discrete SAC updates", ours, "d3rlpy", theirs, [a / b for a, b in rounds])
 
 
 def compare_return(python: str, root: Path) -> None:

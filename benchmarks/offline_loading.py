@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from speed_table import add_row
 
 from paretolab.offline.logs.files import read_log
 from paretolab.offline.logs.text_formats import write_buffer
@@ -30,6 +31,7 @@ def measure(path: Path) -> None:
         f"{episodes.steps:>9,} transitions, {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, "
         f"{peak / 2**20:.0f} MiB for {arrays / 2**20:.0f} MiB of arrays ({peak / arrays:.2f} times)"
     )
+    add_row(f"Read a log of {episodes.steps:,} transitions", f"{seconds:.1f} s")
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ from paretolab.pipeline.determinism import fix_threads
 fix_threads(1)
 
 import numpy as np  # noqa: E402
+from speed_table import add_row  # noqa: E402
 
 from paretolab.routing.checker import objectives  # noqa: E402
 from paretolab.routing.decoding import decode  # noqa: E402
@@ -68,6 +69,14 @@ def main() -> None:
                     f"Every seed is ahead in 1/{peer['seconds'] / seconds.mean():.0f} of the time."
                 )
                 break
+        reached = gaps.max() <= target
+        add_row(
+            f"Train to a greedy TSP20 gap of {target:.2f}%",
+            f"{seconds.mean():.1f} s" if reached else f"not reached in {seconds.mean():.0f} s",
+            "rl4co's POMO",
+            f"{peer['seconds']:.0f} s",
+            peer["seconds"] / seconds if reached else (),
+        )
 
 
 if __name__ == "__main__":
