@@ -1,0 +1,74 @@
+"""The tables that must follow the code."""
+
+import re
+import runpy
+from pkgutil import resolve_name
+
+import pytest
+from project import CHECKOUT
+
+from paretolab.circuit.problem import Multiplier, VectorAdder
+from paretolab.routing.problems import Problem
+
+LIMITS = {
+    "characters": "pipeline.yaml_file:MAX_CHARACTERS",
+    "values": "pipeline.yaml_file:MAX_VALUES",
+    "levels of nesting": "pipeline.yaml_file:MAX_DEPTH",
+    "combinations in a sweep": "pipeline.config:MAX_SWEEP",
+    "runs": "pipeline.config:MAX_RUNS",
+    "bytes of text in a file": "circuit.library.syntax:MAX_BYTES",
+    "levels of nested groups": "circuit.library.syntax:MAX_DEPTH",
+    "usable cells": "circuit.kernels.layout:MAX_CELLS",
+    "timing arcs of those cells": "circuit.kernels.layout:MAX_ARCS",
+    "features": "offline.logs.log:MAX_FEATURES",
+    "actions": "offline.logs.log:MAX_ACTIONS",
+    "numbers": "offline.logs.log:MAX_VALUES",
+    "characters in a line": "study.lines:MAX_LINE_CHARACTERS",
+    "size of a reward": "offline.logs.log:MAX_REWARD",
+    "nodes": "routing.solving.task:MAX_NODES",
+    "nodes for the model": "routing.solving.solver:MAX_MODEL_NODES",
+    "size of a coordinate": "routing.solving.task:MAX_MAGNITUDE",
+    "nodes of the roadmap": "monitoring.constants:MAX_NODES",
+    "edges from one node": "monitoring.constants:MAX_DEGREE",
+    "targets": "monitoring.constants:MAX_TARGETS",
+    "rows": "monitoring.tables:MAX_TRACK_ROWS",
+    "crossings of the square in an episode": "monitoring.constants:MAX_BUDGET",
+    "bytes": "study.user_table:MAX_BYTES",
+}
+RANGES = {
+    "bits of an operand": (Multiplier, "bits"),
+    "operands of an adder": (VectorAdder, "operands"),
+    "nodes of a generated instance": (Problem, "size"),
+}
+
+
+@pytest.fixture(scope="module")
+def page():
+    return runpy.run_path(str(CHECKOUT / "docs/make_settings.py"))["page"]()
+
+
+def test_settings_page_is_current(page):
+    current = (CHECKOUT / "docs/settings.md").read_text(encoding="utf-8") == page
+    assert current, "docs/settings.md is out of date. Run `make docs`, and commit the page."
+
+
+@pytest.mark.xfail(strict=True, reason="some keys of a study and of monitoring have no docstring")
+def test_every_setting_and_algorithm_is_described(page):
+    bare = re.findall(r"^\| `([^`]+)`.*\|  \|$", page, re.MULTILINE)
+    assert not bare, f"Put a docstring under each of {bare} in its model, then run `make docs`."
+
+
+def test_a_shared_setting_stands_once_and_an_override_beside_it(page):
+    assert page.count("| `mem_mb` |") == page.count("| `bonus_weight` |") == 1
+    assert "| `conservative_weight` (`sac`) | `0.0` | number ≥ 0 |" in page
+    assert "| `conservative_weight` (`cql`) | `1.0` | number ≥ 0 |" in page
+    assert "| `problem.operands` (`kind: adder`) | required | integer, 2 to 64 |" in page
+
+
+def test_size_limits_are_those_of_the_code():
+    text = (CHECKOUT / "docs/your-data.md").read_text(encoding="utf-8")
+    rows = re.findall(r"\| ([a-z ]+)[^|]* \| ([\d,e+]+) \|$", text, re.MULTILINE)
+    limits = {what: resolve_name(f"paretolab.{name}") for what, name in LIMITS.items()}
+    for what, (model, key) in RANGES.items():
+        limits[what] = model.model_json_schema()["properties"][key]["maximum"]
+    assert {what: float(limit.replace(",", "")) for what, limit in rows} == limits
