@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -6,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 from pydantic import ValidationError
-from watching import line
+from watching import line, scenarios
 
-from paretolab.monitoring.animation import record
+from paretolab.monitoring.animation import animate, record
 from paretolab.monitoring.baselines import RandomWalk
 from paretolab.monitoring.domain import Monitoring
 from paretolab.monitoring.methods import Ppo
@@ -62,6 +63,7 @@ def test_cases_share_roadmaps_and_paths_and_the_main_one_leads():
     [
         ({"problem": {"speeds": [0.05]}}, "such as 20"),
         ({"problem": {"edges": "e.csv"}}, "needs a 'roadmap'"),
+        ({"problem": {"nodes": 1000, "scenarios": 101}}, "at most 100"),
         ({"training": {"targets": [5, 2]}}, r"write \[2, 5\]"),
     ],
 )
@@ -124,3 +126,19 @@ def test_frames_show_a_target_being_lost_and_found():
     frames = record(RandomWalk(), scenario, np.random.default_rng(0), 20)
     assert [(f.seen[0], f.lost[0]) for f in frames[::9]] == [(1, 0), (0, 1), (1, 0)]
     assert frames[9].trail[-1] == pytest.approx(0.45 + 0.5j)
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_ffmpeg_gets_every_frame_and_its_failure_costs_only_the_video(
+    tmp_path, monkeypatch, status
+):
+    fake = tmp_path / "ffmpeg"
+    fake.write_text(f'#!/bin/sh\nfor last; do :; done\ncat > "$last"\nexit {status}\n')
+    fake.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    context = Context.standalone(tmp_path / "out")
+    animate(context, RandomWalk(), scenarios(1, 2, nodes=20)[0], np.random.default_rng(0), 2)
+    with Image.open(context.folder / "episode.gif") as gif:
+        frame_bytes = 3 * gif.width * gif.height
+    videos = [path.stat().st_size for path in context.folder.glob("*.mp4")]
+    assert (videos, len(context.recorder.notes)) == ([] if status else [2 * frame_bytes], status)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -58,11 +59,15 @@ class Monitoring(Domain):
         return self._training_needs(()) if name == EXPERT else self._scoring_needs(())
 
     def train_needs(self, method: Method) -> Needs:
-        learns = isinstance(method, Ppo) or _monitoring(method).reads()
-        return self._training_needs(_monitoring(method).reads()) if learns else Needs()
+        if type(method) in BASELINES.values():
+            return Needs()
+        return self._training_needs(_monitoring(method).reads())
 
     def evaluate_needs(self, method: Method) -> Needs:
-        return self._scoring_needs((SCENARIOS,), "field_every", "animation_frames")
+        needs = self._scoring_needs((SCENARIOS,), "field_every", "animation_frames")
+        # A network that needs more than usual to train needs it to be scored too.
+        mem_mb, runtime_min = method.mem_mb or needs.mem_mb, method.runtime or needs.runtime_min
+        return replace(needs, mem_mb=mem_mb, runtime_min=runtime_min)
 
     def _training_needs(self, datasets: tuple[str, ...]) -> Needs:
         files = {key: path for key, path in self.problem.files().items() if key != "tracks"}
@@ -73,7 +78,10 @@ class Monitoring(Domain):
     def _scoring_needs(self, datasets: tuple[str, ...], *names: str) -> Needs:
         settings = self.problem.model_dump(mode="json", exclude=_FILES)
         settings |= self.model_dump(mode="json", include=set(names))
-        return Needs(settings=settings, files=self.problem.files(), datasets=datasets)
+        mem_mb = 4000 if self.problem.roadmap or self.problem.nodes > 300 else 2000
+        return Needs(
+            settings=settings, files=self.problem.files(), datasets=datasets, mem_mb=mem_mb
+        )
 
     def pareto_test(self) -> ParetoTest:
         main = self.problem.cases()[0].name

@@ -180,16 +180,25 @@ class Ppo(MonitoringMethod, Learner):
     def watcher(self, trained: Path) -> Watcher:
         from paretolab.rl.weights import WEIGHTS_FILE
 
-        return _network_watcher(trained / WEIGHTS_FILE, self.greedy)
+        return self._watcher(trained / WEIGHTS_FILE, self.greedy)
 
     def variants(self, trained: Path) -> dict[str, Watcher]:
         from paretolab.rl.weights import WEIGHTS_FILE
 
         other = "sampled" if self.greedy else "greedy"
-        variants = {other: _network_watcher(trained / WEIGHTS_FILE, not self.greedy)}
+        variants = {other: self._watcher(trained / WEIGHTS_FILE, not self.greedy)}
         if (trained / CLONED_WEIGHTS).exists():
-            variants["cloned"] = _network_watcher(trained / CLONED_WEIGHTS, self.greedy)
+            variants["cloned"] = self._watcher(trained / CLONED_WEIGHTS, self.greedy)
         return variants
+
+    def _watcher(self, weights: Path, greedy: bool) -> Watcher:
+        from paretolab.monitoring.network import Network
+        from paretolab.monitoring.policy import NetworkWatcher
+        from paretolab.rl.weights import choose_device
+
+        # On a cluster the scoring job may get no GPU.
+        device = choose_device("cpu" if self.device == "cpu" else "auto")
+        return NetworkWatcher(Network.load(weights).to(device), greedy)
 
 
 class Cloning(Ppo):
@@ -197,10 +206,3 @@ class Cloning(Ppo):
 
     steps: int = Field(0, ge=0, le=0)
     """Use `ppo` for more."""
-
-
-def _network_watcher(weights: Path, greedy: bool) -> Watcher:
-    from paretolab.monitoring.network import Network
-    from paretolab.monitoring.policy import NetworkWatcher
-
-    return NetworkWatcher(Network.load(weights), greedy)

@@ -46,6 +46,8 @@ Budget = Annotated[float, Field(ge=0.5, le=MAX_BUDGET)]
 Slowness = Annotated[float, Field(le=1e6), AfterValidator(_slower_than_the_agent)]
 
 OWN_TRACKS = "tracks"
+_MOST_PATHS = 10**8
+"""Each random roadmap keeps its shortest paths between all pairs of nodes."""
 
 
 class Case(NamedTuple):
@@ -93,6 +95,12 @@ class Problem(Settings):
         for name in ("edges", "start"):
             if getattr(self, name) is not None and not self.roadmap:
                 raise ValueError(f"'{name}' names nodes, so it needs a 'roadmap'")
+        return self
+
+    @model_validator(mode="after")
+    def _roadmaps_fit_in_memory(self) -> Self:
+        if not self.roadmap and self.scenarios > (most := _MOST_PATHS // self.nodes**2):
+            raise ValueError(f"with {self.nodes} nodes there may be at most {most} 'scenarios'")
         return self
 
     def cases(self) -> list[Case]:
