@@ -9,7 +9,9 @@ from paretolab.study.settings import Settings
 
 class Architecture(Settings):
     width: int = Field(32, ge=4, le=1024)
+    """Of each encoding of a node or a target."""
     heads: int = Field(2, ge=1)
+    """Of each attention block."""
     hidden: int = Field(64, ge=4, le=4096)
     """The width of the blocks' perceptrons."""
     view: int | None = Field(11, ge=2)

@@ -106,7 +106,9 @@ class Ppo(MonitoringMethod, Learner):
     relabelling_steps: int = Field(24_000, ge=0, le=10**10)
     """The learner's own decisions, which the planner corrects. By default none with `weights`."""
     cloning_learning_rate: PositiveFloat = 5e-3
+    """The highest rate in cloning and relabelling."""
     cloning_passes: int = Field(2, ge=1, le=100)
+    """Over a round's decisions in cloning and relabelling."""
     cloning_temperature: PositiveFloat = 0.01
     """An edge that the planner values this share below its best is e times less likely."""
 
@@ -119,7 +121,9 @@ class Ppo(MonitoringMethod, Learner):
     batch_size: PositiveInt = 256
     """Decisions in an update."""
     optimiser: Literal["muon", "adam"] = "muon"
+    """For all three phases."""
     learning_rate: PositiveFloat = 7e-4
+    """The highest rate in PPO."""
     schedule: Literal["linear", "constant"] = "linear"
     """`linear` warms up, holds and falls, once for the teaching and once for PPO."""
     gradient_norm: PositiveFloat = 1.0
@@ -132,13 +136,17 @@ class Ppo(MonitoringMethod, Learner):
     discount: float = Field(0.98, ge=0, le=1)
     """For each sensing with the objective, and for each decision with the published reward."""
     gae_lambda: float = Field(0.9, ge=0, le=1)
+    """GAE's lambda for the advantages."""
     value_lambda: float | None = Field(0.95, ge=0, le=1)
     """GAE's lambda for the value's targets. Null for `gae_lambda`."""
     hindsight: bool = True
     """Let the value, and never the policy, see the targets' true state in training."""
     clip: PositiveFloat = 0.2
+    """PPO stops pushing an action once its probability has changed by this share."""
     value_weight: NonNegativeFloat = 0.25
+    """The weight of the value's squared error in the loss."""
     entropy_weight: NonNegativeFloat = 0.0
+    """PPO's bonus for the policy's entropy."""
     regret_weight: NonNegativeFloat = 2.5
     """PPO's charge for the share of the planner's best value that an action gives up."""
     curriculum: float = Field(0.05, ge=0, le=1)

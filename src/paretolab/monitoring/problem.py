@@ -121,10 +121,14 @@ class Training(Settings):
     values from the ranges. They use the problem's `roadmap` if it has one, but never its tracks."""
 
     nodes: Range[Nodes] = (150, 200)
+    """Random points of a roadmap, beside its start."""
     targets: Range[Targets] = (2, 6)
+    """The number of targets."""
     speed_ratio: Range[Annotated[float, Field(ge=0, le=1)]] = (0.025, 0.1)
     """A target's speed over the agent's."""
     budget: Budget = 30
+    """The distance of an episode, in sides of the square."""
     demonstrations: int = Field(128, ge=1, le=20_000)
     """The planner's episodes in the expert set."""
     demonstration_seed: int = Field(0, ge=0)
+    """Seeds the expert set's scenarios. All runs share them."""
