@@ -52,7 +52,6 @@ def test_settings_page_is_current(page):
     assert current, "docs/settings.md is out of date. Run `make docs`, and commit the page."
 
 
-@pytest.mark.xfail(strict=True, reason="some keys of a study have no docstring")
 def test_every_setting_and_algorithm_is_described(page):
     bare = re.findall(r"^\| `([^`]+)`.*\|  \|$", page, re.MULTILINE)
     assert not bare, f"Put a docstring under each of {bare} in its model, then run `make docs`."

@@ -40,7 +40,7 @@ def method_of(algorithm, **settings):
     made = Routing.algorithms[algorithm]
     defaults = {"model": TINY, "validations": 2, "validation_instances": 20}
     if "critic" in made.model_fields:
-        defaults["critic"] = settings.get("model", TINY)
+        defaults["critic"] = SMALL if settings.get("model") == SMALL else TINY
     return made(**(defaults | settings))
 
 

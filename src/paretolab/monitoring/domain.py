@@ -19,8 +19,7 @@ from paretolab.monitoring.methods import (
 )
 from paretolab.monitoring.problem import Problem, Training
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
-from paretolab.study.errors import InputError
-from paretolab.study.method import Method
+from paretolab.study.method import Method, derived
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
@@ -145,9 +144,4 @@ class Monitoring(Domain):
 
 
 def _monitoring(method: Method) -> MonitoringMethod:
-    if not isinstance(method, MonitoringMethod):
-        raise InputError(
-            f"{type(method).__name__} cannot run in a monitoring study. Derive it from "
-            "paretolab.monitoring.methods.MonitoringMethod."
-        )
-    return method
+    return derived(method, MonitoringMethod, "a monitoring study")  # type: ignore[type-abstract]

@@ -15,7 +15,7 @@ from paretolab.ope.choices import MAX_HORIZON
 from paretolab.ope.settings import OffPolicySettings
 from paretolab.study.domain import Domain, Estimate, Evaluation, Metric, Needs, ParetoTest, Run
 from paretolab.study.errors import InputError
-from paretolab.study.method import Method
+from paretolab.study.method import Method, derived
 from paretolab.study.settings import Share
 
 if TYPE_CHECKING:
@@ -205,9 +205,4 @@ class Offline(Domain):
 
 
 def _offline(method: Method) -> OfflineMethod:
-    if not isinstance(method, OfflineMethod):
-        raise InputError(
-            f"{type(method).__name__} cannot run in an offline study. Derive it from "
-            "paretolab.offline.methods.OfflineMethod."
-        )
-    return method
+    return derived(method, OfflineMethod, "an offline study")  # type: ignore[type-abstract]

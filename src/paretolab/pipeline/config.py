@@ -47,6 +47,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 class ConfigKeys(Settings):
     studies: list[Any] = Field(min_length=1)
+    """Each is one problem, with its methods and seeds."""
     tracking: Tracking = "live"
     """When the workflow syncs to MLflow: as it runs, only when it ends, or never."""
     checkpoint_interval_s: float = Field(60, ge=0)
@@ -64,11 +65,15 @@ class StudyKeys(Settings):
     model_config = ConfigDict(extra="allow")
 
     name: Name
+    """Its folder and MLflow experiment: up to 64 of `A-Z a-z 0-9 _ . -`."""
     domain: str
     """A domain's name, or `module:Class`."""
     seeds: Annotated[list[Seed], AfterValidator(_distinct)] = Field([0], min_length=1)
+    """Each method runs at each seed."""
     methods: list[Any] = Field(min_length=1)
+    """Each is an algorithm's name, or a mapping of a method's keys."""
     pareto: ParetoKeys = ParetoKeys()
+    """The Pareto test."""
 
 
 class MethodKeys(Settings):
@@ -77,6 +82,7 @@ class MethodKeys(Settings):
     model_config = ConfigDict(extra="allow")
 
     name: Name
+    """Its name in the results, with the same rules as a study's."""
     algorithm: str | None = None
     """One of the domain's algorithms, or `module:Class`. The default is the name."""
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field({})

@@ -9,5 +9,5 @@ def require_finite(loss: float, name: str, step: int) -> None:
     if not math.isfinite(loss):
         raise InputError(
             f"Training stopped at step {step}: {name} is {loss}. Lower the learning rate, or look "
-            "for extreme rewards or features in the log."
+            "for extreme rewards or features in the data."
         )

@@ -33,3 +33,12 @@ class Architecture(Settings):
 class Critic(Architecture):
     kind: Literal["pointer", "reencode"] = "pointer"
     """`pointer` encodes an instance once, and `reencode` at every step, which is far slower."""
+    tanh_clip: None = None
+    """A critic has no logits to limit."""
+
+
+class ValueCritic(Critic):
+    layers: int = Field(2, ge=1, le=24)
+    """Attention blocks in the encoder."""
+    width: int = Field(32, ge=2, le=1024)
+    """Of each node's embedding."""

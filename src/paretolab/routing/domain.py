@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from paretolab.routing import methods
-from paretolab.routing.methods import ModelMethod, RoutingMethod
+from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
 from paretolab.routing.problems import Problem, Testing
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
 from paretolab.study.errors import InputError
-from paretolab.study.method import Method
+from paretolab.study.method import Learner, Method, derived
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
@@ -107,9 +107,5 @@ class Routing(Domain):
 
 
 def _routing(method: Method) -> RoutingMethod:
-    if not isinstance(method, RoutingMethod):
-        raise InputError(
-            f"{type(method).__name__} cannot run in a routing study. Derive it from "
-            "paretolab.routing.methods.Heuristic or ModelMethod."
-        )
-    return method
+    base = ModelMethod if isinstance(method, Learner) else Heuristic
+    return derived(method, base, "a routing study")

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from paretolab.rl.schedules import Schedule
-from paretolab.routing.architecture import Architecture, Critic
+from paretolab.routing.architecture import Architecture, Critic, ValueCritic
 from paretolab.routing.problems import Prize, Size
 from paretolab.study.method import Learner, Method
+from paretolab.study.settings import Share
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from paretolab.routing.learning.trainer import Trainer
     from paretolab.routing.model import Model
     from paretolab.study.context import Context
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class RoutingMethod(Method):
@@ -150,8 +149,8 @@ class _WithEntropy(ModelMethod):
 
 
 class _WithCritic(ModelMethod):
-    critic: Critic = Critic(layers=2, width=32)
-    """The critic's kind and shape."""
+    critic: Critic = Critic()
+    """The critics' kind and shape. Twins share an encoder."""
     critic_learning_rate: PositiveFloat = 2e-3
     """The critic's highest learning rate."""
     critic_schedule: Schedule | None = None
@@ -184,6 +183,8 @@ class Reinforce(_WithEntropy, _WithCritic):
     baseline: Literal["shared", "rollout", "critic", "exponential", "none"] = "shared"
     """The instance's other rollouts (POMO), the best model's greedy route, a critic, the running
     mean, or nothing."""
+    critic: ValueCritic = ValueCritic()
+    """The kind and shape of the critic, which only `baseline: critic` has."""
 
     @model_validator(mode="after")
     def _sharing_needs_rollouts(self) -> Self:
@@ -212,6 +213,8 @@ class PolicyGradient(_WithEntropy):
 class A2c(_WithEntropy, _WithCritic):
     """Advantage actor-critic."""
 
+    critic: ValueCritic = ValueCritic()
+    """The critic's kind and shape."""
     gae_lambda: Share = 0.98
     """1 trusts the returns, and 0 the critic."""
 
@@ -256,8 +259,6 @@ class Dqn(_OffPolicy):
 class Sac(_OffPolicy, _WithCritic):
     """Discrete soft actor-critic with twin Q."""
 
-    critic: Critic = Critic()
-    """The critics' kind and shape. The twins share an encoder."""
     target_entropy_ratio: Share = 0.2
     """The entropy that the temperature aims at, as a share of ln(allowed moves)."""
     temperature: PositiveFloat = 0.05

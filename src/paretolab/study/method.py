@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
+from paretolab.study.errors import InputError
 from paretolab.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -40,6 +41,19 @@ class Method(Settings):
     @abstractmethod
     def train(self, study: Any, context: Context) -> None:
         """Write into `context.folder` whatever `study`, a `Domain`, evaluates."""
+
+
+Base = TypeVar("Base", bound=Method)
+
+
+def derived(method: Method, base: type[Base], study: str) -> Base:
+    """`method`, if it has the base class that it needs. `study` is like "an offline study"."""
+    if not isinstance(method, base):
+        raise InputError(
+            f"{type(method).__name__} cannot run in {study}. Derive it from "
+            f"{base.__module__}.{base.__name__}."
+        )
+    return method
 
 
 class Learner(Method):

@@ -24,17 +24,12 @@ class DqnTrainer(Trainer):
     def __init__(self, settings: Dqn, model: Model) -> None:
         super().__init__(settings, model)
         self._settings, self._fitting = settings, QFitting(settings, model)
-        self._step = 0
-
-    def begin(self, step: int) -> None:
-        super().begin(step)
-        self._step = step
 
     def update(
         self, environment: Environment, rng: np.random.Generator
     ) -> tuple[Episodes, Metrics]:
         s = self._settings
-        epsilon = decayed(*s.epsilon, s.steps / 4, self._step)
+        epsilon = decayed(*s.epsilon, s.steps / 4, self.step)
         softness = s.exploration_temperature or _TEMPERATURES[environment.kind]
         temperature = _UNIFORM if s.exploration == "uniform" else softness / Q_PER_SCORE
         with torch.no_grad():

@@ -23,6 +23,7 @@ class ReinforceTrainer(Trainer):
         super().__init__(settings, model)
         self._settings = s = settings
         self._means: dict[int, float] = {}
+        """The running mean for each turn in the mix of sizes and prizes."""
         self._best = copy.deepcopy(model).eval() if s.baseline == "rollout" else None
         if s.baseline == "critic":
             self._critic = make_critic(model, s.critic)
@@ -58,9 +59,10 @@ class ReinforceTrainer(Trainer):
                 self._critic_optimiser.step(error.square().mean())
                 return error.detach()
             case "exponential":
-                latest = float(returns.mean())
-                before = self._means.get(environment.nodes, latest)
-                self._means[environment.nodes] = _DECAY * before + (1 - _DECAY) * latest
+                s, latest = self._settings, float(returns.mean())
+                turn = self.step % (len(s.sizes or [0]) * len(s.prizes or [0]))
+                before = self._means.get(turn, latest)
+                self._means[turn] = _DECAY * before + (1 - _DECAY) * latest
                 return returns - before
         return returns
 

@@ -24,11 +24,14 @@ class Trainer(ABC):
 
     def __init__(self, settings: ModelMethod, model: Model) -> None:
         self.model, self._common = model, settings
-        self.progress = 0.0
-        """The share of the steps that is done."""
+        self.step = 0
         self._optimisers: list[tuple[Optimiser, float, Schedule]] = []
         self._forced = round(settings.forced_starts * settings.rollouts)
         self.optimiser = self.optimiser_for(model, settings.learning_rate)
+
+    @property
+    def progress(self) -> float:
+        return self.step / self._common.steps
 
     @abstractmethod
     def update(
@@ -57,7 +60,7 @@ class Trainer(ABC):
 
     def begin(self, step: int) -> None:
         s = self._common
-        self.progress = step / s.steps
+        self.step = step
         for optimiser, rate, schedule in self._optimisers:
             share = rate_share(schedule, step, s.steps, s.lowest_rate, s.cycles)
             optimiser.set_learning_rate(rate * share)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from paretolab.rl.exploration import seed_weights
+from paretolab.rl.finite import require_finite
 from paretolab.rl.weights import WEIGHTS_FILE, choose_device
 from paretolab.routing.checker import objectives
 from paretolab.routing.decoding import decode
@@ -71,7 +72,8 @@ def train(method: ModelMethod, problem: Problem, context: Context) -> None:
         episodes, metrics = trainer.update(make_environment(instances, model.device), rng)
         metrics = {"training_objective": sign * episodes.returns.mean()} | metrics
         row = {n: v.item() if isinstance(v, torch.Tensor) else v for n, v in metrics.items()}
-        _require_finite(row, step)
+        for name, value in row.items():
+            require_finite(value, name, step)
         progress.window.append(row)
         progress.step += 1
         if (
@@ -100,16 +102,9 @@ def _first_model(method: ModelMethod, problem: Problem, context: Context) -> Mod
 
 
 def _greedy_objective(model: Model, sets: Sequence[Instances]) -> float:
+    """The geometric mean over the sets, so that large sizes and prizes count no more."""
     model.eval()
     unused = np.random.default_rng(0)
     means = [objectives(each, decode(model, each, "greedy", 1, unused)).mean() for each in sets]
     model.train()
-    return float(np.mean(means))
-
-
-def _require_finite(metrics: dict[str, float], step: int) -> None:
-    for name, value in metrics.items():
-        if not math.isfinite(value):
-            raise InputError(
-                f"Training stopped at step {step}: {name} is {value}. Lower the learning rate."
-            )
+    return float(np.prod(np.power(means, 1 / len(means))))
