@@ -9,15 +9,13 @@ import numpy as np
 from paretolab.routing.instances import Instances, Routes
 from paretolab.study.figures import COLOURS, figure
 
-_COLUMNS = 4
-
 
 def draw_routes(path: Path, instances: Instances, routes: Routes, titles: Sequence[str]) -> None:
-    """One panel for each instance, four to a row.
+    """One panel for each instance, in a square grid.
 
     A square marks the start. In OP a node's area shows its prize, and skipped nodes are grey.
     """
-    columns = min(len(instances), _COLUMNS)
+    columns = math.ceil(math.sqrt(len(instances)))
     rows = math.ceil(len(instances) / columns)
     side_in = 7.0 if len(instances) == 1 else 3.0
     area = float(np.clip(120 * side_in / instances.nodes, 1.5, 24))
