@@ -47,9 +47,9 @@ def main(study: Path) -> None:
     print()
     show("case", *METHODS, "ppo minus planner", "longest unseen: ppo", "planner")
     for name, case in table.groupby("case"):
-        means = case.groupby("watcher")[metrics].mean()
+        means = case.groupby("watcher")[metrics].mean().reindex(METHODS)
         unseen = means["longest_unseen"][METHODS[:2]]
-        show(name, *means["uncertainty"][METHODS], difference(case, "planner"), *unseen)
+        show(name, *means["uncertainty"], difference(case, "planner"), *unseen)
 
 
 if __name__ == "__main__":
