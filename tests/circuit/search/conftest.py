@@ -3,8 +3,8 @@ from itertools import count
 import pytest
 from searching import counting_archive
 
+from paretolab.circuit.search import progress
 from paretolab.circuit.search.assembly import assemble
-from paretolab.circuit.search.progress import Progress
 from paretolab.circuit.search.samples import Samples
 from paretolab.study.context import Context
 
@@ -12,7 +12,7 @@ from paretolab.study.context import Context
 @pytest.fixture
 def assembled(tmp_path, monkeypatch):
     """`assembled(method)` is its search on the counting evaluator, which draws no figure."""
-    monkeypatch.setattr(Progress, "_draw", lambda *_: None)
+    monkeypatch.setattr(progress, "draw_search", lambda *_: None)
     numbers = count()
 
     def make(method, problem=None, seed=0, helpers=0, folder=None):
