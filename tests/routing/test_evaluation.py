@@ -100,7 +100,7 @@ def test_proposals_are_valid_and_start_with_the_greedy_route(untrained, kind):
     assert proposals.shape == (120, 6, instances.nodes)
     assert (proposals[:, 0] == decode(model, instances, "greedy", 1, None)).all()
     for routes in proposals.swapaxes(0, 1):
-        assert objectives(instances, routes).mean() > 1
+        assert objectives(instances, routes).min() > 0
 
 
 @pytest.mark.parametrize(("kind", "best", "within"), [("tsp", 3.84, 0.01), ("op", 5.39, 0.03)])
