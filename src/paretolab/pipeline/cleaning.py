@@ -70,6 +70,8 @@ def _unneeded(current: Mapping[str, Plan], other_studies: bool) -> dict[str, lis
         paths = [job.manifest]  # first, so that an interrupted removal leaves nothing whole
         if job.stage in _SUMMARIES:
             paths += [job.folder / name for name in Manifest.read(job.manifest).files]
+            if job.stage == "report":
+                paths += [job.folder / layout.PAPER, job.folder / layout.MLFLOW_LINKS]
         else:
             paths += [job.folder, *([job.journals] if job.stage == "train" else [])]
         for part in parts:
