@@ -11,6 +11,7 @@ rule collect:
         COLLECT.log,
     benchmark:
         COLLECT.benchmark
+    priority: COLLECT.priority
     group:
         "summaries"
     threads: COLLECT.threads

@@ -11,6 +11,7 @@ rule dataset:
         DATASET.log,
     benchmark:
         DATASET.benchmark
+    priority: DATASET.priority
     threads: DATASET.threads
     resources:
         mem_mb=DATASET.mem_mb,

@@ -11,6 +11,7 @@ rule evaluate:
         EVALUATE.log,
     benchmark:
         EVALUATE.benchmark
+    priority: EVALUATE.priority
     threads: EVALUATE.threads
     resources:
         mem_mb=EVALUATE.mem_mb,

@@ -11,6 +11,7 @@ rule ope:
         OPE.log,
     benchmark:
         OPE.benchmark
+    priority: OPE.priority
     threads: OPE.threads
     resources:
         mem_mb=OPE.mem_mb,

@@ -11,6 +11,7 @@ rule pareto:
         PARETO.log,
     benchmark:
         PARETO.benchmark
+    priority: PARETO.priority
     group:
         "summaries"
     threads: PARETO.threads

@@ -17,6 +17,7 @@ rule study_report:
         REPORT.log,
     benchmark:
         REPORT.benchmark
+    priority: REPORT.priority
     group:
         "summaries"
     threads: REPORT.threads

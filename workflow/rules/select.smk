@@ -11,6 +11,7 @@ rule select:
         SELECT.log,
     benchmark:
         SELECT.benchmark
+    priority: SELECT.priority
     threads: SELECT.threads
     resources:
         mem_mb=SELECT.mem_mb,

@@ -11,6 +11,7 @@ rule summarize:
         SUMMARIZE.log,
     benchmark:
         SUMMARIZE.benchmark
+    priority: SUMMARIZE.priority
     group:
         "summaries"
     threads: SUMMARIZE.threads

@@ -11,6 +11,7 @@ rule train:
         TRAIN.log,
     benchmark:
         TRAIN.benchmark
+    priority: TRAIN.priority
     threads: TRAIN.threads
     resources:
         mem_mb=TRAIN.mem_mb,

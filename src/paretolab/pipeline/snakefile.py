@@ -48,6 +48,9 @@ class Rule:
         self.input = lambda wildcards: inputs(self.key(wildcards))
         self.fingerprint = self._from_task(lambda task: task.fingerprint)
         self.threads = self._from_task(lambda task: task.threads)
+        # Earlier studies first, so that a report comes early. Snakemake's lowest priority is 0.
+        ranks = {name: rank for rank, name in enumerate(reversed(plan.config.studies), 1)}
+        self.priority = lambda wildcards: ranks[wildcards.study]
         self.gpu = self._from_task(lambda task: task.gpus or None)
         self.mem_mb = self._rising(lambda task: task.mem_mb)
         self.runtime = self._rising(lambda task: task.runtime_min)
