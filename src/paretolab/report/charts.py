@@ -82,7 +82,7 @@ def draw_ranking(
         names = [_shortened(row["method"]) for row in ranking]
         axes.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5))
         means = [row["mean"] for row in ranking]
-        if min(means) > 0 and max(means) > _WIDE_RATIO * min(means):
+        if metric.direction == "min" and 0 < min(means) < max(means) / _WIDE_RATIO:
             axes.set_xscale("log")  # or one poor baseline squeezes the others into a line
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
