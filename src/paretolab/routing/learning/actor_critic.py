@@ -8,7 +8,6 @@ from paretolab.rl.ppo import clipped_loss, is_clipped
 from paretolab.rl.returns import gae
 from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
-from paretolab.routing.learning.critics import make_critic
 from paretolab.routing.learning.trainer import Metrics, Trainer
 from paretolab.routing.methods import A2c, Ppo
 from paretolab.routing.model import Model, Policy
@@ -20,10 +19,8 @@ _SHARED_ERROR_WEIGHT = 0.1
 class A2cTrainer(Trainer):
     def __init__(self, settings: A2c, model: Model) -> None:
         super().__init__(settings, model)
-        self._settings = s = settings
-        self._critic = make_critic(model, s.critic)
-        rate = s.critic_learning_rate
-        self._critic_optimiser = self.optimiser_for(self._critic, rate, s.critic_schedule)
+        self._settings = settings
+        self._critic, self._critic_optimiser = self.add_critic(settings)
 
     def update(
         self, environment: Environment, rng: np.random.Generator
@@ -43,13 +40,7 @@ class A2cTrainer(Trainer):
 
     def _improve(self, policy: Policy, episodes: Episodes, advantage: Tensor) -> Metrics:
         log_p, entropy = signals.choices(policy, episodes)
-        return self._descend(-advantage * log_p, entropy, self.own_moves(episodes))
-
-    def _descend(self, losses: Tensor, entropy: Tensor, own: Tensor) -> Metrics:
-        bonus = self._settings.entropy_weight(self.model.kind, self.progress)
-        loss = signals.mean(losses - bonus * entropy, own)
-        self.optimiser.step(loss)
-        return {"actor_loss": loss, "entropy": signals.mean(entropy, own)}
+        return self.descend(self._settings, -advantage * log_p, entropy, self.own_moves(episodes))
 
 
 class PpoTrainer(A2cTrainer):
@@ -62,5 +53,7 @@ class PpoTrainer(A2cTrainer):
         for done in range(self._settings.passes):
             if done:
                 log_p, entropy = signals.choices(self.model.policy(policy.environment), episodes)
-            metrics = self._descend(clipped_loss(log_p, played, advantage, clip), entropy, own)
+            metrics = self.descend(
+                self._settings, clipped_loss(log_p, played, advantage, clip), entropy, own
+            )
         return metrics | {"clipped_share": signals.mean(is_clipped(log_p, played, clip), own)}

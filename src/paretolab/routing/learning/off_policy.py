@@ -57,9 +57,9 @@ class QFitting:
     """Fits a Q network to n-step targets from a copy that trails it."""
 
     def __init__(self, settings: Dqn | Sac, online: nn.Module) -> None:
-        self._settings, self._online = settings, online
+        self._settings = settings
         self._target = copy.deepcopy(online).eval()
-        self._pairs = [(t, o) for t, o in zip(_floats(self._target), _floats(online), strict=True)]
+        self._pairs = list(zip(_floats(self._target), _floats(online), strict=True))
         self.replay = EpisodeReplay(settings.replay_instances)
 
     @torch.no_grad()

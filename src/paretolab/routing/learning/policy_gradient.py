@@ -35,10 +35,7 @@ class PolicyGradientTrainer(Trainer):
         gain = advantage * log_p
         if self._settings.push_away:
             gain = torch.where(advantage < 0, -advantage * (-0.99 * log_p.exp()).log1p(), gain)
-        bonus = self._settings.entropy_weight(self.model.kind, self.progress)
-        loss = -signals.mean(gain + bonus * entropy, own)
-        self.optimiser.step(loss)
-        return episodes, {"actor_loss": loss, "entropy": signals.mean(entropy, own)}
+        return episodes, self.descend(self._settings, -gain, entropy, own)
 
 
 def expected_return(environment: Environment, episodes: Episodes) -> Tensor:

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
-from paretolab.routing.learning.critics import make_critic
 from paretolab.routing.learning.trainer import Metrics, Trainer
 from paretolab.routing.methods import Reinforce
 from paretolab.routing.model import Model
@@ -26,9 +25,7 @@ class ReinforceTrainer(Trainer):
         """The running mean for each turn in the mix of sizes and prizes."""
         self._best = copy.deepcopy(model).eval() if s.baseline == "rollout" else None
         if s.baseline == "critic":
-            self._critic = make_critic(model, s.critic)
-            rate = s.critic_learning_rate
-            self._critic_optimiser = self.optimiser_for(self._critic, rate, s.critic_schedule)
+            self._critic, self._critic_optimiser = self.add_critic(settings)
 
     def update(
         self, environment: Environment, rng: np.random.Generator
@@ -38,11 +35,8 @@ class ReinforceTrainer(Trainer):
         returns = episodes.returns.unsqueeze(-1)
         advantage = signals.scaled(self._advantage(environment, returns), torch.ones_like(returns))
         log_p, entropy = signals.choices(policy, episodes)
-        bonus = self._settings.entropy_weight(self.model.kind, self.progress)
         own = self.own_moves(episodes)
-        loss = -signals.mean(advantage * log_p + bonus * entropy, own)
-        self.optimiser.step(loss)
-        return episodes, {"actor_loss": loss, "entropy": signals.mean(entropy, own)}
+        return episodes, self.descend(self._settings, -advantage * log_p, entropy, own)
 
     def _advantage(self, environment: Environment, returns: Tensor) -> Tensor:
         match self._settings.baseline:

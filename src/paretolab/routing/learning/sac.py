@@ -10,7 +10,7 @@ from paretolab.rl.sac import actor_loss, soft_value
 from paretolab.rl.temperature import Temperature
 from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
-from paretolab.routing.learning.critics import make_critic, q_values
+from paretolab.routing.learning.critics import q_values
 from paretolab.routing.learning.off_policy import QFitting, following
 from paretolab.routing.learning.trainer import Metrics, Trainer
 from paretolab.routing.methods import Sac
@@ -26,9 +26,7 @@ class SacTrainer(Trainer):
     def __init__(self, settings: Sac, model: Model) -> None:
         super().__init__(settings, model)
         self._settings = s = settings
-        self._critics = make_critic(model, s.critic, twins_of_q=2)
-        rate = s.critic_learning_rate
-        self._critic_optimiser = self.optimiser_for(self._critics, rate, s.critic_schedule)
+        self._critics, self._critic_optimiser = self.add_critic(s, twins_of_q=2)
         self._fitting = QFitting(s, self._critics)
         rate = s.temperature_learning_rate
         self._temperature = Temperature(s.temperature, rate, _TEMPERATURE_BOUNDS)

@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from paretolab.rl.optimiser import Optimiser
 from paretolab.rl.schedules import Schedule, rate_share
 from paretolab.routing.environment import Environment
-from paretolab.routing.methods import ModelMethod
+from paretolab.routing.learning import signals
+from paretolab.routing.learning.critics import make_critic
+from paretolab.routing.methods import A2c, ModelMethod, PolicyGradient, Reinforce, Sac
 from paretolab.routing.model import Model, Policy
 from paretolab.routing.rollouts import FREE, Episodes, Sampling, best_first_moves, play
 
@@ -57,6 +59,26 @@ class Trainer(ABC):
         optimiser = Optimiser(network, rate, s.optimiser, max_norm=s.gradient_norm)
         self._optimisers.append((optimiser, rate, schedule or s.schedule))
         return optimiser
+
+    def add_critic(
+        self, settings: Reinforce | A2c | Sac, twins_of_q: int = 0
+    ) -> tuple[nn.Module, Optimiser]:
+        critic = make_critic(self.model, settings.critic, twins_of_q)
+        rate = settings.critic_learning_rate
+        return critic, self.optimiser_for(critic, rate, settings.critic_schedule)
+
+    def descend(
+        self,
+        settings: Reinforce | PolicyGradient | A2c,
+        losses: Tensor,
+        entropy: Tensor,
+        own: Tensor,
+    ) -> Metrics:
+        """Update the policy on the `own` steps' losses, less the entropy bonus."""
+        bonus = settings.entropy_weight(self.model.kind, self.progress)
+        loss = signals.mean(losses - bonus * entropy, own)
+        self.optimiser.step(loss)
+        return {"actor_loss": loss, "entropy": signals.mean(entropy, own)}
 
     def begin(self, step: int) -> None:
         s = self._common
