@@ -1,6 +1,5 @@
-"""How this package's inner loops are compiled."""
+"""The decorator of this package's kernels."""
 
-import numba
+from paretolab.study.compiling import Compiler
 
-# Numba's cache notices an edit only to a function's own file, so no kernel calls into another file.
-compiled = numba.njit(cache=True, fastmath=True, error_model="numpy")
+compiled = Compiler(fastmath=True)

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from paretolab.rl.annealing import annealed
+from paretolab.rl.schedules import annealed
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8
 

@@ -4,8 +4,9 @@ At these sizes torch spends more time between operations than in them. Here a la
 product and one pass over its result, which adds the bias, normalises and applies ReLU.
 """
 
-import numba
 import numpy as np
+
+from paretolab.study.compiling import Compiler
 
 EPSILON = 1e-5
 """LayerNorm's, as in torch."""
@@ -14,7 +15,7 @@ BETAS, ADAM_EPSILON = (0.9, 0.999), 1e-8
 _NEGLIGIBLE = 1e-16
 
 # Sums may be reordered into vector instructions, but NaN and infinity must still come through.
-compiled = numba.njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+compiled = Compiler(fastmath=("reassoc", "contract"))
 
 
 @compiled

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from paretolab.rl import mlp_kernels as kernels
-from paretolab.rl.annealing import annealed
+from paretolab.rl.schedules import annealed
 
 _ROWS_AT_ONCE = 512
 

@@ -1,4 +1,4 @@
-"""Learning-rate schedules, as shares of the highest rate."""
+"""Learning-rate schedules."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ _FALLING_SHARE = 0.7
 def rate_share(
     schedule: Schedule, step: int, steps: int, lowest: float = 0.01, cycles: int = 3
 ) -> float:
-    """At `step` of `steps`, counted from 0.
+    """The share of the highest rate at `step` of `steps`, counted from 0.
 
     `linear` warms up, holds, and falls to `lowest`. `exponential` falls to it from the start.
     `cyclic` rises from it and returns `cycles` times, half as far each time (triangular2).
@@ -27,3 +27,8 @@ def rate_share(
     else:
         height = min(1, (step + 1) / _WARM_UP_STEPS, (1 - done) / _FALLING_SHARE)
     return float(lowest + (1 - lowest) * height)
+
+
+def annealed(rate: float, step: int, last_step: int | None) -> float:
+    """The rate at `step`, counted from 1. It falls to 0 over the second half of the steps."""
+    return rate * min(1, 2 * (1 - (step - 1) / last_step)) if last_step else rate

@@ -7,8 +7,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from paretolab.study.compiling import Compiler
 
 Floats = NDArray[np.float32]
 Whole = NDArray[np.int64]
@@ -19,7 +20,7 @@ BUDGET_LEVELS = 48
 """The decoder knows the share of the budget that is left to this many levels."""
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
-_sums_in_any_order = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+_exact, _sums_in_any_order = Compiler(), Compiler(fastmath=("reassoc", "contract", "nsz"))
 
 
 @_sums_in_any_order
@@ -51,7 +52,7 @@ def _read(weights: Floats, values: Floats, direct: Floats, rows: Whole, out: Flo
             out[state, column] += direct[here, column] + direct[goal, column]
 
 
-@njit(cache=True)
+@_exact
 def forward(factors: Floats, values: Floats, direct: Floats, rows: Whole, allowed: Mask) -> Floats:
     count, states, nodes = allowed.shape
     out = np.empty((count, states, values.shape[2]), np.float32)
@@ -99,7 +100,7 @@ def _add_rows(terms: Floats, rows: Whole, table: Floats) -> None:
                 table[row, column] += terms[state, column]
 
 
-@njit(cache=True, error_model="numpy")
+@_exact
 def _choose(
     scores: Floats, allowed: Mask, sums: Floats, clip: float, temperature: float, draw: float
 ) -> int:
@@ -123,7 +124,7 @@ def _choose(
     return best
 
 
-@njit(cache=True, error_model="numpy")
+@_exact
 def play(
     tables: tuple[Floats, Floats, Floats],
     orienteering: bool,

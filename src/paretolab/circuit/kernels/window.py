@@ -10,10 +10,9 @@ from paretolab.circuit.kernels.chance import below
 from paretolab.circuit.kernels.compiling import inner
 from paretolab.circuit.kernels.editing import new_stamp
 from paretolab.circuit.kernels.layout import NONE, PINS, Graph
+from paretolab.circuit.library.logic import VARIABLES as TABLES
 
-VARIABLES = np.array(
-    [sum(1 << row for row in range(64) if row >> i & 1) for i in range(PINS)], np.uint64
-).view(np.int64)
+VARIABLES = np.array(TABLES, np.uint64).view(np.int64)
 _EXISTING = 40  # the rest of the window is for planned gates
 
 

@@ -30,10 +30,11 @@ class ReencodingCritic(nn.Module):
         allowed = state.allowed.flatten(1, -2).float()
         here, goal = (one_hot(node, nodes + 1)[..., :nodes].float() for node in (current, first))
         remaining = state.remaining.flatten(1).unsqueeze(-1).expand_as(allowed)
-        marks = torch.stack([allowed, here, goal, remaining, here @ spacings(environment)], -1)
+        apart = spacings(environment)
+        marks = torch.stack([allowed, here, goal, remaining, here @ apart], -1)
         fixed = node_features(environment).unsqueeze(1).expand(-1, states, -1, -1)
-        apart = spacings(environment).repeat_interleave(states, 0)
-        encoded = self.encoder(torch.cat([fixed, marks], -1).flatten(0, 1), apart)
+        features = torch.cat([fixed, marks], -1).flatten(0, 1)
+        encoded = self.encoder(features, apart.repeat_interleave(states, 0))
         scores, shares = self.out(encoded).movedim(-1, 0).unflatten(1, state.current.shape).chunk(2)
         return scores, shares.sum(-1) / nodes**0.5
 

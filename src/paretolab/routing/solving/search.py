@@ -7,7 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretolab.routing.instances import Floats
-from paretolab.routing.solving import kernels
+from paretolab.routing.solving.kernels.neighbours import choose_near
+from paretolab.routing.solving.kernels.orienteering import Prizes, anneal_route
+from paretolab.routing.solving.kernels.shortening import anneal_tour
+from paretolab.routing.solving.kernels.tour import RANDOM, Search
 
 Route = NDArray[np.int64]
 """The visited nodes in order, without the return to the first."""
@@ -64,7 +67,7 @@ class Tours:
         edge = np.maximum(self._search.cost[route[:-1], route[1:]], 0).sum() / len(route)
         best = np.empty(len(route), np.int64)
         heats = _cooling(_TOUR_HEAT * edge, rounds if len(route) > 4 else 0)
-        kernels.anneal_tour(self._search, np.array(route, np.int64), heats, best)
+        anneal_tour(self._search, np.array(route, np.int64), heats, best)
         return best
 
     def rank(self, route: Route) -> tuple[float, ...]:
@@ -80,7 +83,7 @@ class Orienteering:
         worth = np.array(prizes, np.float64)
         worth[0] = 0
         extra, after, held = np.zeros(nodes), np.zeros(nodes, np.int64), np.zeros(nodes, bool)
-        self._prizes = kernels.Prizes(worth, float(budget), extra, after, held)
+        self._prizes = Prizes(worth, float(budget), extra, after, held)
 
     def anneal(self, route: Route, rounds: int) -> Route:
         worth, budget = self._prizes.worth, self._prizes.budget
@@ -89,7 +92,7 @@ class Orienteering:
         toll = _TOLL * prize / budget if budget else 0.0
         best = np.empty(len(worth), np.int64)
         start = np.array(route, np.int64)
-        return best[: kernels.anneal_route(self._search, self._prizes, start, heats, toll, best)]
+        return best[: anneal_route(self._search, self._prizes, start, heats, toll, best)]
 
     def rank(self, route: Route) -> tuple[float, ...]:
         length = round(route_length(self._search.cost, route) / self._search.tolerance)
@@ -100,17 +103,17 @@ def _cooling(heat: float, rounds: int) -> Floats:
     return heat * np.arange(rounds, 0, -1) / max(rounds, 1)
 
 
-def _new_search(cost: Floats, neighbours: int) -> kernels.Search:
+def _new_search(cost: Floats, neighbours: int) -> Search:
     cost, nodes = np.ascontiguousarray(cost, np.float64), len(cost)
     near = np.zeros((nodes, min(neighbours, nodes - 1)), np.int64)
     for first in range(0, nodes, _ROWS_AT_ONCE):
         rows = cost[first : first + _ROWS_AT_ONCE].copy()
         np.fill_diagonal(rows[:, first:], np.inf)
         orders = np.argsort(rows, axis=1, kind="stable")[:, :-1]
-        kernels.choose_near(cost, first, orders.copy(), near)
+        choose_near(cost, first, orders.copy(), near)
     tour, place, waiting, kept = np.zeros((4, nodes), np.int64)
     counts = np.zeros(3, np.int64)
-    counts[kernels.RANDOM] = 20_190_207
+    counts[RANDOM] = 20_190_207
     tolerance = 1e-12 * float(max(cost.max(), -cost.min())) or 1e-12
     is_waiting = np.zeros(nodes, bool)
-    return kernels.Search(cost, near, tour, place, waiting, is_waiting, counts, kept, tolerance)
+    return Search(cost, near, tour, place, waiting, is_waiting, counts, kept, tolerance)

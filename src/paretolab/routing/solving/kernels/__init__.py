@@ -1,0 +1,1 @@
+"""The compiled moves of the local search, over a symmetric matrix of costs."""
