@@ -5,6 +5,7 @@ import pytest
 from chains import Chain
 
 from paretolab.ope.choices import ESTIMATORS
+from paretolab.ope.clock import with_clock
 from paretolab.ope.episodes import Episodes
 from paretolab.ope.estimation import assess
 from paretolab.ope.folds import Folds
@@ -101,6 +102,33 @@ def test_a_time_limit_bootstraps_and_a_terminal_does_not(states, terminal, targe
     log = repeated([(0, 0, 1, 1, terminal), (1, 0, 10, 2, 1)], [1, 1])
     found = values(Task.of(log, uniform, 0.9, 3), ["fqe", "model"], states)
     assert found == pytest.approx(dict.fromkeys(found, (target + 10) / 2), abs=0.1)
+
+
+@STATES
+@pytest.mark.parametrize("paid", ["at every step", "at the end"])
+def test_episodes_that_the_time_ends_are_valued_in_full(states, paid):
+    """All have 8 steps and a terminal end, and no state tells of the time."""
+    rng, last = np.random.default_rng(0), np.arange(8 * 200) % 8 == 7
+    obs, action = 1.0 * rng.integers(3, size=(len(last), 1)), rng.integers(2, size=len(last))
+    log = Episodes(
+        obs=obs,
+        action=action,
+        reward=action * (8.0 * last if paid == "at the end" else 1.0),
+        next_obs=np.where(last[:, None], np.nan, np.roll(obs, -1, 0)),
+        terminated=last,
+        lengths=np.full(200, 8),
+        action_count=2,
+        behavior_prob=np.full(len(last), 0.5),
+    )
+    task = Task.of(log, lambda obs, allowed: np.tile([0.25, 0.75], obs.shape), 1, 8)
+    found = values(task, ["fqe", "model"], states)
+    assert found == pytest.approx(dict.fromkeys(found, 6), abs=0.4)
+
+
+def test_the_time_is_no_feature_where_the_state_tells_of_the_end():
+    fixed = repeated([(0, 0, 0, 1, 0), (1, 0, 5, 2, 1)], [2])
+    for log in (fixed, Chain(slip=0.2).log(500)):
+        assert with_clock(log) is log
 
 
 @STATES

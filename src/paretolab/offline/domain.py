@@ -88,7 +88,8 @@ class Offline(Domain):
         estimation = self.off_policy
         if name == "dynamics":
             model = estimation.model.model_dump(mode="json", exclude={"rollouts"})
-            return Needs(settings=model | {"states": estimation.states}, datasets=("ope",))
+            settings = model | {"states": estimation.states}
+            return Needs(settings=settings, datasets=("ope",), revision=2)
         role: Role = "expert" if name == "expert" else "base"
         sources = self.problem.sources(role)
         read = {"kind", "ope_share", "data_seed", "actions", "features"}
@@ -121,7 +122,7 @@ class Offline(Domain):
         settings = self._settings("discount", "horizon", "off_policy")
         del settings["off_policy"]["selection"]
         modelled = ("dynamics",) if "model" in self.off_policy.estimators else ()
-        return Needs(settings=settings, datasets=("ope", *modelled), revision=2)
+        return Needs(settings=settings, datasets=("ope", *modelled), revision=3)
 
     def select_needs(self) -> Needs | None:
         if not (self.problem.ope_share and self.off_policy.rule):

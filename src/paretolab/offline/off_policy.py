@@ -15,6 +15,7 @@ from paretolab.offline.policy import Policy
 from paretolab.offline.swimmer import rollouts
 from paretolab.offline.swimmer.simulator import Swimmers
 from paretolab.ope.assessment import Assessment
+from paretolab.ope.clock import with_clock
 from paretolab.ope.discrete_states import DiscreteStates
 from paretolab.ope.dynamics import Dynamics
 from paretolab.ope.estimation import assess, fit_dynamics
@@ -31,7 +32,7 @@ _ROLLOUTS_AT_ONCE = 4000
 
 def build_dynamics(study: Offline, context: Context) -> None:
     """Discrete states need none: their table is made in a moment."""
-    episodes, settings = datasets.load("ope", context.datasets), study.off_policy
+    episodes, settings = with_clock(datasets.load("ope", context.datasets)), study.off_policy
     if not DiscreteStates.find(episodes, settings.states):
         fit_dynamics(episodes, settings, study.problem.data_seed).save(context.folder / _DYNAMICS)
 

@@ -7,6 +7,7 @@ import numpy as np
 from paretolab.ope import diagnostics, tabular
 from paretolab.ope.assessment import Assessment, Bounded, Estimated
 from paretolab.ope.choices import Estimator
+from paretolab.ope.clock import task_with_clock
 from paretolab.ope.dynamics import Dynamics
 from paretolab.ope.episodes import Episodes, Floats
 from paretolab.ope.folds import Folds
@@ -34,10 +35,11 @@ def assess(
     task: Task, settings: EstimationSettings, seed: int, dynamics: Dynamics | None = None
 ) -> Assessment:
     """Policies that are assessed with one `seed` share their folds, first weights and resamples,
-    which makes their differences less noisy. `dynamics` saves fitting one to the same episodes."""
+    which makes their differences less noisy. `dynamics` saves fitting one to the same episodes,
+    as `with_clock` gives them."""
     episodes = task.episodes
     weights = Weights(episodes, task.ratio, task.discount, task.horizon)
-    fitted, left_out = _fit(task, settings, seed, dynamics)
+    fitted, left_out = _fit(task_with_clock(task), settings, seed, dynamics)
     estimators = {
         name: _estimator(name, task, weights, fitted)
         for name in settings.estimators
