@@ -72,6 +72,16 @@ def test_mistaken_settings_are_explained(settings, message):
         Monitoring(**settings)
 
 
+def test_report_names_the_settings_that_have_no_effect():
+    def idle(**problem):
+        notes = Monitoring(problem=problem).notes()
+        return [note.split("'")[1] for note in notes if "no effect" in note]
+
+    assert idle(**HARBOUR, one_way=True) == idle(nodes=50, targets=3) == []
+    assert idle(**HARBOUR, nodes=50, speeds=9) == ["nodes", "speeds"]
+    assert idle(one_way=True, side=5) == ["one_way", "side"]
+
+
 def test_changing_the_test_retrains_nothing_but_changing_the_roadmap_does():
     def needs(**problem):
         return Monitoring(problem=problem).train_needs(Ppo())

@@ -14,6 +14,7 @@ from paretolab.monitoring.metrics import play
 from paretolab.monitoring.network import Network
 from paretolab.monitoring.planner import LookAhead
 from paretolab.monitoring.policy import NetworkWatcher
+from paretolab.monitoring.prospects import prospects
 from paretolab.monitoring.scenarios import Scenario, Track
 from paretolab.monitoring.world import World
 
@@ -120,3 +121,15 @@ def test_rules_keep_returning_to_still_targets(watcher):
     targets = tuple(map(still, one.roadmap.points[1:4]))
     scores = play(watcher, [replace(one, tracks=targets)], np.random.default_rng(0))
     assert scores["visits_min"][0] >= 2
+
+
+@pytest.mark.parametrize(("end", "onward"), [(44, 1), (0, -1)])
+def test_planner_sets_out_along_a_long_winding_road(end, onward):
+    """Five lanes, 4.8 long in all. The agent starts over 3 from the target's end."""
+    lanes = (np.arange(9)[:: (-1) ** k] / 10 + 0.1 + (0.1 + 0.2 * k) * 1j for k in range(5))
+    points, start = np.concatenate(list(lanes)), end - 40 * onward
+    road = replace(line(points.real), points=points)
+    agent = World.of([Scenario(road, start, (still(points[end]),), 9.0)]).agent
+    agent.time[0], agent.sensings[0] = 0.5, 5
+    assert agent.view()[0, 1 + LookAhead().act(agent)[0]] == start + onward
+    assert prospects(agent, agent.view()).goal[0, 0] == end

@@ -119,7 +119,7 @@ class Monitoring(Domain):
             notes.append(
                 "Learners train on random targets, and meet these tracks only in the test."
             )
-        return notes
+        return notes + self.problem.idle_settings()
 
     def build_dataset(self, name: str, context: Context) -> None:
         from paretolab.monitoring.demonstrations import Demonstrations

@@ -111,6 +111,23 @@ class Problem(Settings):
         pairs = _distinct([main, *((n, speed) for n in self.targets for speed in self.speeds)])
         return [Case(f"targets{n}-speed{speed:.10g}", n, speed) for n, speed in pairs]
 
+    def idle_settings(self) -> list[str]:
+        """A sentence for each setting that was changed and has no effect beside the others."""
+        unless = {
+            "nodes": (not self.roadmap, "beside 'roadmap'"),
+            "targets": (not self.tracks, "beside 'tracks'"),
+            "speeds": (not self.tracks, "beside 'tracks'"),
+            "one_way": (self.edges, "without 'edges'"),
+            "origin": (self.files(), "without 'roadmap' or 'tracks'"),
+            "side": (self.files(), "without 'roadmap' or 'tracks'"),
+            "agent_speed": (self.tracks, "without 'tracks'"),
+        }
+        return [
+            f"The setting '{name}' has no effect {when}."
+            for name, (acts, when) in unless.items()
+            if not acts and getattr(self, name) != Problem.model_fields[name].default
+        ]
+
     def files(self) -> dict[str, str]:
         named = {"roadmap": self.roadmap, "edges": self.edges, "tracks": self.tracks}
         return {key: path for key, path in named.items() if path}

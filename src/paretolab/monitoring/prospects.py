@@ -12,6 +12,8 @@ from paretolab.monitoring.knowledge import Knowledge
 _DETOUR_PER_E_FOLD = 0.3
 """A node that is e times likelier to reveal a target is worth this much more travel."""
 _LEAST_CHANCE = 0.01
+_OUT_OF_RANGE = 3.0
+"""The way, from every node alike, to a target that none is near."""
 
 f32 = np.float32
 
@@ -69,9 +71,8 @@ def _ways(
 ) -> None:
     for row in range(len(view)):
         for target in range(targets[row]):
-            # A target that is out of every node's range is as far as the square is wide.
-            way[row, :, target] = 3.0
-            goal[row, target] = view[row, 0]
+            way[row, :, target], goal[row, target] = _OUT_OF_RANGE, view[row, 0]
+            first = True
             for node in range(nodes[row]):
                 node_x, node_y = f32(points[row, node].real), f32(points[row, node].imag)
                 covered = f32(0)
@@ -83,10 +84,11 @@ def _ways(
                 charge = -_DETOUR_PER_E_FOLD * math.log(covered)
                 for j in range(min(view.shape[1], nodes[row])):
                     total = distances[row, view[row, j], node] + charge
-                    if total < way[row, j, target]:
+                    if first or total < way[row, j, target]:
                         way[row, j, target] = total
                         if j == 0:
                             goal[row, target], chance[row, target] = node, covered
+                first = False
 
 
 @compiled

@@ -11,7 +11,7 @@ from paretolab.monitoring.constants import RADIUS
 
 GUESSES = 64
 _STEP, _STEPS = 0.004, 1024
-"""Each guess's path is a table of points this far apart."""
+"""Each guess's path is a table of points this far apart. At its end, a guess starts again."""
 _MEAN_LEG, _TURN_DEVIATION = 0.11, 1.1
 _PRIOR_SPEED = 0.055
 _MISSED_IN_RANGE = 0.03
