@@ -94,7 +94,9 @@ def test_the_simulator_measures_like_the_public_log(jellyfish):
 
     steered = rollouts.until_arrival(raw_log(SteeringPolicy(0.1), 50))
     ours = measured(relabelling.as_features(steered, 12))
-    assert ours == pytest.approx(measured(read_log(jellyfish).episodes), rel=0.15)
+    logged = measured(read_log(jellyfish).episodes)
+    print(*(f"{name}: {ours[name]:.4f}, in the log {logged[name]:.4f}" for name in ours), sep="\n")
+    assert ours == pytest.approx(logged, rel=0.15)
 
 
 def test_fresh_targets_lie_all_round_at_the_stated_distances():

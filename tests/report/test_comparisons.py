@@ -28,7 +28,7 @@ def standings_of(errors, sweeps=None):
         for seed, value in enumerate(values)
     ]
     write_table(folder / "evaluation.csv", COLUMNS, rows)
-    summarize(folder, with_hypervolume=False)
+    summarize(folder, rows)
     jobs = {Job.of_run("s", row["method"], row["seed"]).at("evaluate"): None for row in rows}
     write_comparisons(folder, rows, list(jobs), study_metrics(DOMAIN), sweeps or {})
     return read_standings(folder, DOMAIN)

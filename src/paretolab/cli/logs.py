@@ -21,7 +21,7 @@ def inspect(
     log: LogArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Check a log, and count its transitions, episodes, features and actions."""
+    """Check a log, and count what it holds."""
     from paretolab.offline.logs.files import read_log
     from paretolab.offline.logs.summary import as_text, summarise
 
@@ -33,7 +33,7 @@ def convert(
     log: LogArgument,
     out: Annotated[Path, typer.Argument(help="The file to write: .txt, .csv or .parquet.")],
 ) -> None:
-    """Write a log again as a buffer file or a table, chosen by OUT's extension."""
+    """Write a log again in another format. OUT's extension chooses a buffer file or a table."""
     from paretolab.offline.logs.files import convert_log
 
     for note in convert_log(locate(log), out):

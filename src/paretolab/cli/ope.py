@@ -75,7 +75,7 @@ def convert_weights(
         int | None, typer.Option(min=1, max=2, help="Write this critic instead of the actor.")
     ] = None,
 ) -> None:
-    """Write a policy's weights in the published layout, or read them from it."""
+    """Convert weights to or from the published layout."""
     from paretolab.offline import published_weights
 
     for note in published_weights.convert_weights(locate(weights), out, critic):

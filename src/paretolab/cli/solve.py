@@ -37,7 +37,7 @@ def solve(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Find a short tour, or the route of most prize within a budget."""
+    """Find a short tour, or the best route within a budget."""
     if no_model and (no_improve or model):
         other = "--no-improve" if no_improve else "--model"
         raise InputError(f"--no-model and {other} exclude each other. Leave one out.")

@@ -96,7 +96,7 @@ def init(
 
 
 def status(config: Config = None, directory: Directory = Path()) -> None:
-    """Show which runs have finished, are running or have failed."""
+    """Show which runs are finished, running or failed."""
     from paretolab.pipeline.saved_plans import plans_by_study
     from paretolab.pipeline.status import status_lines
 
@@ -105,7 +105,7 @@ def status(config: Config = None, directory: Directory = Path()) -> None:
 
 
 def report(config: Config = None, directory: Directory = Path()) -> None:
-    """Report on the runs that have finished, naming those that have not."""
+    """Report on the finished runs, and name the others."""
     from paretolab.pipeline.guards import check_folder
     from paretolab.pipeline.partial import report_finished
     from paretolab.pipeline.saved_plans import plans_by_study
@@ -127,7 +127,7 @@ def clean(
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Only list them.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
 ) -> None:
-    """Remove the runs and datasets that their study no longer has."""
+    """Remove runs and datasets that no study has any more."""
     from paretolab.pipeline import cleaning
 
     def agreed() -> bool:

@@ -192,9 +192,9 @@ def _summarize(work: _Work) -> None:
     from paretolab.report.comparisons import study_metrics, write_comparisons
     from paretolab.report.tables import read_scores, summarize
 
-    folder, with_hypervolume = work.job.folder, bool(work.planned("pareto"))
-    summarize(folder, with_hypervolume)
-    scores, metrics = read_scores(folder, with_hypervolume), study_metrics(work.study.load_domain())
+    folder, metrics = work.job.folder, study_metrics(work.study.load_domain())
+    scores = read_scores(folder, with_hypervolume=bool(work.planned("pareto")))
+    summarize(folder, scores)
     write_comparisons(folder, scores, work.planned("evaluate"), metrics, work.study.sweeps())
     work.files.extend([layout.SUMMARY, layout.COMPARISONS, layout.SWEEPS])
 

@@ -44,9 +44,10 @@ def read_scores(folder: Path, with_hypervolume: bool) -> list[Row]:
     return rows
 
 
-def summarize(folder: Path, with_hypervolume: bool) -> None:
+def summarize(folder: Path, rows: Iterable[Row]) -> None:
+    """Write summary.csv from the rows of `read_scores`."""
     methods: dict[str, dict[tuple[str, str], list[float]]] = {}
-    for row in read_scores(folder, with_hypervolume):
+    for row in rows:
         scores = methods.setdefault(row["method"], {})
         scores.setdefault((row["case"], row["metric"]), []).append(row["value"])
     summary = [
