@@ -7,30 +7,22 @@ take turns, and are timed by their CPU time.
 """
 
 import argparse
-import gzip
 import resource
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 from speed_table import add_row
+from yosys_flow import RECIPES, area_and_delay, prepare
 
-from paretolab.circuit.bench import Bench, write_library
+from paretolab.circuit.bench import Bench
 from paretolab.circuit.evaluators.direct import DirectEvaluator
 from paretolab.circuit.problem import Multiplier
 from paretolab.circuit.rtl import tree_verilog
-from paretolab.circuit.tools.opensta import sdc_text
 from paretolab.circuit.tree import Tree, TreeSpace, wallace
-from paretolab.study.sources import locate
 
 TREES_A_ROUND = 400
-ABC = "-D {ps} -constr abc.constr -liberty cells.lib"
-RECIPES = {
-    "hierarchical": f"synth -top {{top}}; abc {ABC}; flatten",
-    "flat, abc -fast": f"synth -top {{top}}; flatten; opt; abc -fast {ABC}",
-}
 
 
 def distinct_trees(heights: np.ndarray, count: int) -> list[Tree]:
@@ -52,23 +44,8 @@ def direct_s(evaluator: DirectEvaluator, trees: list[Tree], target_ns: float) ->
 
 
 def programs_s(bench: Bench, tree: Tree, recipe: str, target_ns: float, folder: Path) -> float:
-    top = bench.problem.name
-    (folder / "tree.v").write_text(tree_verilog(bench.problem, bench.heap, tree))
-    synthesis = [
-        "read_liberty -lib cells.lib; read_verilog tree.v",
-        recipe.format(top=top, ps=round(1000 * target_ns)),
-        "splitnets; opt_clean -purge; stat -liberty cells.lib",
-        "write_verilog -noattr -noexpr -simple-lhs mapped.v",
-    ]
-    timing = f"read_liberty cells.lib\nread_verilog mapped.v\nlink_design {top}\n"
-    timing += sdc_text(bench.problem, bench.technology) + "report_checks\nexit\n"
-    (folder / "timing.tcl").write_text(timing)
-
-    start = children_s()
-    for command in (["yosys", "-p", "; ".join(synthesis)], ["sta", "-no_splash", "timing.tcl"]):
-        printed = subprocess.check_output(command, cwd=folder, text=True)
-    if "data arrival time" not in printed:
-        raise SystemExit(f"OpenSTA found no path:\n{printed}")
+    verilog, start = tree_verilog(bench.problem, bench.heap, tree), children_s()
+    area_and_delay(bench, verilog, recipe, target_ns, folder)
     return children_s() - start
 
 
@@ -84,13 +61,9 @@ def main() -> None:
     parser.add_argument("--target-ns", type=float, default=1.0)
     args = parser.parse_args()
 
-    problem, library = Multiplier(bits=args.bits, library="nangate45"), locate("nangate45")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_library(problem, [library], folder)
-        (folder / "cells.lib").write_bytes(gzip.decompress(library.read_bytes()))
-        (folder / "abc.constr").write_text("set_driving_cell BUF_X1\nset_load 10\n")
-        bench = Bench.open(problem, folder)
+        bench = prepare(Multiplier(bits=args.bits, library="nangate45"), folder)
         evaluator = DirectEvaluator(bench)
         evaluator.measure(wallace(bench.heap.heights), [args.target_ns])  # compiles the kernels
         trees = distinct_trees(bench.heap.heights, args.rounds * TREES_A_ROUND)
@@ -98,8 +71,8 @@ def main() -> None:
         for i in range(args.rounds):
             batch = trees[i :: args.rounds]
             seconds["direct"].append(direct_s(evaluator, batch, args.target_ns))
-            for flow, recipe in RECIPES.items():
-                seconds[flow].append(programs_s(bench, batch[-1], recipe, args.target_ns, folder))
+            for flow in RECIPES:
+                seconds[flow].append(programs_s(bench, batch[-1], flow, args.target_ns, folder))
 
     print("| flow | median ms a tree | times as long as `direct`: median (range) |\n|---|---|---|")
     for flow, times in seconds.items():
