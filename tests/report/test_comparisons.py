@@ -77,7 +77,8 @@ def test_users_text_stays_text_in_every_table(tmp_path):
     write_tables(tmp_path, standings_of({("a_1", case): [1.0, 3.0], ("b", case): [4.0, 4.0]}))
     latex, markdown = ((tmp_path / f"summary.{kind}").read_text() for kind in ("tex", "md"))
     assert r"=\textless{}b\textgreater{}\textbar{}\textbackslash{}input\{x\} 5\%" in latex
-    assert r"a\_1 & \textbf{2} {\scriptsize (1, 3)} & 2 {\scriptsize (1, 3)} & 2 \\" in latex
+    row = r"a\_1 & \textbf{2} & 2 & 2 \\[-2pt]", r" & \scriptsize (1, 3) & \scriptsize (1, 3) &  \\"
+    assert "\n".join(row) in latex
     assert r"=\<b\>\|\\input{x} 5%" in markdown and "| b | 4 | 4 | 2 |" in markdown
     table = Job("report", "s").folder / "comparisons.csv"
     assert (

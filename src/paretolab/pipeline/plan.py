@@ -22,7 +22,7 @@ from paretolab.study.records import InputFile, Record
 from paretolab.study.sources import content_hash
 
 # Raise the revision when the tables or reports would now come out differently.
-_SUMMARIES = Needs(revision=1, mem_mb=1000, runtime_min=15)
+_SUMMARIES = Needs(revision=2, mem_mb=1000, runtime_min=15)
 
 
 class Task(BaseModel):

@@ -1,8 +1,9 @@
 """The summary and the comparisons as LaTeX and Markdown tables."""
 
 import re
+import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,9 @@ from paretolab.study.tables import Row
 
 _MOST_METRICS = 4
 """For each case, so that a table fits a page."""
+_MOST_ROWS = 18
+"""Of a LaTeX table, which cannot break across pages."""
+_HEADING_WIDTH = 11
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -22,6 +26,7 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': "''",
+    "*": "{*}",
     "[": "{[}",
     "]": "{]}",
     "µ": r"$\mu$",
@@ -51,7 +56,8 @@ def write_tables(folder: Path, standings: Standings) -> list[str]:
     for name, make in (("summary", _summaries), ("comparisons", _comparisons)):
         tables = list(make(standings))
         write_text(folder / f"{name}.md", "\n".join(map(_markdown, tables)))
-        write_text(folder / f"{name}.tex", "\n".join(["% Needs booktabs.", *map(_latex, tables)]))
+        floats = [_latex(part) for table in tables for part in _pages(table)]
+        write_text(folder / f"{name}.tex", "\n".join(["% Needs booktabs and graphicx.", *floats]))
         names += [f"{name}.md", f"{name}.tex"]
     return names
 
@@ -105,27 +111,46 @@ def _markdown(table: _Table) -> str:
     return f"{escaped(table.caption)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def _pages(table: _Table) -> Iterator[_Table]:
+    for start in range(0, len(table.rows), _MOST_ROWS):
+        caption = table.caption + " Continued." * (start > 0)
+        yield replace(table, caption=caption, rows=table.rows[start : start + _MOST_ROWS])
+
+
 def _latex(table: _Table) -> str:
+    """Intervals stand under their values, and a table that is still too wide is shrunk."""
+
     def escaped(text: str) -> str:
         plain = "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
         return re.sub(r"(?<![\w=])-(?=\d)", "$-$", plain)
 
-    def shown(cell: _Cell) -> str:
-        text = rf"\textbf{{{escaped(cell.text)}}}" if cell.bold else escaped(cell.text)
-        return rf"{text} {{\scriptsize {escaped(cell.interval)}}}" if cell.interval else text
+    def heading(text: str) -> str:
+        # A no-break space keeps the arrow with its word.
+        text = re.sub(" (?=[↑↓])", "\N{NO-BREAK SPACE}", text)
+        parts = textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False)
+        stacked = r" \\ ".join(map(escaped, parts))
+        return r"\begin{tabular}[b]{@{}r@{}}" + stacked + r"\end{tabular}" if parts[1:] else stacked
+
+    def lines_of(row: list[_Cell]) -> Iterator[str]:
+        texts = (rf"\textbf{{{escaped(c.text)}}}" if c.bold else escaped(c.text) for c in row)
+        if any(cell.interval for cell in row):
+            yield " & ".join(texts) + r" \\[-2pt]"
+            texts = (c.interval and rf"\scriptsize {escaped(c.interval)}" for c in row)
+        yield " & ".join(texts) + r" \\"
 
     alignment = ("l" * table.text_columns).ljust(len(table.headings), "r")
     lines = [
         r"\begin{table}",
-        r"\centering\small",
-        rf"\caption{{{escaped(table.caption)}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{escaped(table.caption)}}}\smallskip",
+        rf"\sbox0{{\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        " & ".join(map(escaped, table.headings)) + r" \\",
+        " & ".join(map(heading, table.headings)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(shown, row)) + r" \\" for row in table.rows),
+        *(line for row in table.rows for line in lines_of(row)),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
+        r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
