@@ -34,6 +34,22 @@ def test_tables_are_scaled_into_the_unit_square_and_its_time(tmp_path):
     assert places == [[0, 0.5, 1, 1], [0.2 + 0.5j] * 4]
 
 
+def test_a_name_is_one_target_in_any_unicode_form(tmp_path):
+    tracks = CLEAN["tracks"].replace("u,50", "\xfc,50").replace("u,150", "u\u0308,150")
+    assert len(read(tmp_path, {"tracks": tracks}).tracks) == 2
+
+
+def test_point_among_semicolons_is_refused_where_it_could_separate_thousands(tmp_path):
+    def tracks(first, x):
+        return {"tracks": f"target;time;x;y\nu;{first};{x};200\nu;1.075;200;200\n"}
+
+    with pytest.raises(InputError, match=r"line 3: the point in '1\.075' could be"):
+        read(tmp_path, tracks("950", "100"))
+    for settled in (tracks("2", "100.5"), tracks("2.000", "100")):
+        (track,) = read(tmp_path, settled, budget=1).tracks
+        assert track.times[-1] == pytest.approx((2 - 1.075) * 5 / 100)
+
+
 def test_tables_as_spreadsheets_save_them_read_like_clean_ones(tmp_path):
     untidy = {
         "roadmap": "\ufeffSite\r\nY (m);X (m);ID\r\n200,0;100;A\r\n\r\n200;150;B\r\n300;150;7\r\n",

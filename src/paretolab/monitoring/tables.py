@@ -1,5 +1,6 @@
 """A user's roadmap and target tracks, read from tables into the unit square."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -138,6 +139,7 @@ def _number(name: str, numbers: Mapping[str, int], place: str) -> int:
 
 
 def _key(name: str) -> str:
-    """Names match whatever their case, and a spreadsheet's 7.0 is 7."""
-    whole = name.strip().removesuffix(".0").removesuffix(",0")
-    return whole if whole.isdecimal() else name.strip().casefold()
+    """Names match whatever their case and Unicode form, and a spreadsheet's 7.0 is 7."""
+    name = unicodedata.normalize("NFKC", name).strip()
+    whole = name.removesuffix(".0").removesuffix(",0")
+    return whole if whole.isdecimal() else name.casefold()

@@ -19,7 +19,7 @@ _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _TYPOGRAPHY = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{FULLWIDTH FULL STOP}": "."}
 )
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def check_file_size(path: Path, max_bytes: int) -> None:
@@ -74,9 +74,14 @@ class Numbers:
         self._first_line_with: dict[str, int] = {}
         self._doubtful: tuple[int, str] | None = None
         self._comma_is_decimal = False
+        self._point_may_group = False
+        self._grouped: dict[str, tuple[int, str]] = {}
+        self._whole: set[str] = set()
 
     def read(self, cells: Sequence[str], line: int, names: str | Sequence[str]) -> list[float]:
         """`names` says what each cell is, or what they all are."""
+        if self._point_may_group and not isinstance(names, str):
+            self._watch_points(cells, line, names)
         if "." not in self._first_line_with or "," in self._first_line_with:
             self._watch_marks(cells, line)
         try:
@@ -103,16 +108,33 @@ class Numbers:
 
     def expect_decimal_commas(self) -> None:
         """Semicolons between values are the sign of a locale in which 1,234 is a fraction."""
-        self._comma_is_decimal = True
+        self._comma_is_decimal = self._point_may_group = True
 
     def finish(self) -> None:
-        """Stop if every comma in the file's numbers could also have separated thousands."""
+        """Stop if every comma, or point, in the file's numbers could have separated thousands."""
+        # A column of 950 and 1.075 is in doubt. One with three decimals throughout is not.
+        mixed = [found for name, found in self._grouped.items() if name in self._whole]
+        if mixed and self._point_may_group:
+            line, cell = min(mixed)
+            raise InputError(
+                f"{self._path}, line {line}: the point in {quoted(cell)} could be a decimal mark "
+                "or separate thousands. Save numbers with a decimal comma and no separators."
+            )
         if self._doubtful and not self._comma_is_decimal:
             line, cell = self._doubtful
             raise InputError(
                 f"{self._path}, line {line}: the comma in {quoted(cell)} could be a decimal mark "
                 "or separate thousands. Save numbers with a decimal point and no separators."
             )
+
+    def _watch_points(self, cells: Sequence[str], line: int, names: Sequence[str]) -> None:
+        for cell, name in zip(cells, names, strict=False):
+            if "." not in cell:
+                self._whole.add(name)
+            elif _MAYBE_THOUSANDS.fullmatch(cell.strip()):
+                self._grouped.setdefault(name, (line, cell))
+            else:
+                self._point_may_group = False
 
     def _watch_marks(self, cells: Sequence[str], line: int) -> None:
         text = "".join(cells)
