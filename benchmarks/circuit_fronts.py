@@ -1,6 +1,6 @@
 """The fronts of `paretolab design` on Nangate45, beside those of other generators.
 
-    python benchmarks/circuit_fronts.py REFERENCE.csv [--out build/fronts]
+    python benchmarks/circuit_fronts.py REFERENCE.csv... [--out build/fronts]
 
 Needs `sta` on the path. REFERENCE.csv has the columns problem, area_um2 and delay_ns, and
 circuit_reference.py makes one. Fronts that the folder already holds are not designed again.
@@ -67,11 +67,11 @@ def children_minutes() -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("reference", type=Path)
+    parser.add_argument("references", type=Path, nargs="+")
     parser.add_argument("--out", type=Path, default=Path("build/fronts"))
     args = parser.parse_args()
 
-    references = pd.read_csv(args.reference)
+    references = pd.concat(map(pd.read_csv, args.references))
     print("| problem | hypervolume | ratio | smallest | fastest | dominated | timer | minutes |")
     print("|---" * 8 + "|")
     with figure(args.out / "fronts.png", 9, 6.6) as drawn:
