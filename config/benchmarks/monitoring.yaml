@@ -5,5 +5,5 @@ studies:
     domain: monitoring
     problem: {nodes: 200, budget: 30, targets: [2, 4, 6], speeds: [30, 20, 10], scenarios: 100}
     field_every: 20
-    seeds: [0]
-    methods: [{name: ppo, steps: 100000}, random, lawnmower, tsp_loop, planner]
+    seeds: [0, 1, 2]
+    methods: [ppo, random, lawnmower, tsp_loop, planner]
