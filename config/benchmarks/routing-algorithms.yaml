@@ -4,7 +4,7 @@ studies:
     domain: routing
     problem: {kind: tsp, size: 20}
     test: {sizes: [20], decodings: [greedy, multistart, augment]}
-    seeds: [0]
+    seeds: [0, 1, 2]
     methods:
       - {name: reinforce, steps: 7500, <<: &batch {batch_size: 32, rollouts: 16}}
       - {name: pg, steps: 7300, <<: *batch}
