@@ -80,7 +80,9 @@ class Numbers:
 
     def read(self, cells: Sequence[str], line: int, names: str | Sequence[str]) -> list[float]:
         """`names` says what each cell is, or what they all are."""
-        if self._point_may_group and not isinstance(names, str):
+        # After a comma any point is an error, so there is nothing more to watch for.
+        in_doubt = self._point_may_group and "," not in self._first_line_with
+        if in_doubt and not isinstance(names, str):
             self._watch_points(cells, line, names)
         if "." not in self._first_line_with or "," in self._first_line_with:
             self._watch_marks(cells, line)
