@@ -8,12 +8,12 @@ circuit_reference.py makes one. Fronts that the folder already holds are not des
 
 import argparse
 import json
-import os
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from circuit_speed import children_s
 from matplotlib.axes import Axes
 
 from paretolab.analysis.fronts import hypervolume, on_front
@@ -60,11 +60,6 @@ def draw(axes: Axes, title: str, ours: np.ndarray, theirs: np.ndarray) -> None:
     axes.legend()
 
 
-def children_minutes() -> float:
-    times = os.times()
-    return (times.children_user + times.children_system) / 60
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("references", type=Path, nargs="+")
@@ -76,9 +71,9 @@ def main() -> None:
     print("|---" * 8 + "|")
     with figure(args.out / "fronts.png", 9, 6.6) as drawn:
         for place, (title, problem, corner) in enumerate(PROBLEMS, 1):
-            before = children_minutes()
+            before = children_s()
             ours, miss = delivered(problem, args.out / problem.name)
-            minutes = children_minutes() - before
+            minutes = (children_s() - before) / 60
             own = references["problem"] == problem.name
             theirs = references.loc[own, ["area_um2", "delay_ns"]].drop_duplicates().to_numpy()
             theirs = theirs[on_front(theirs)]

@@ -132,11 +132,13 @@ def _latex(table: _Table) -> str:
         return r"\begin{tabular}[b]{@{}r@{}}" + stacked + r"\end{tabular}" if parts[1:] else stacked
 
     def lines_of(row: list[_Cell]) -> Iterator[str]:
-        texts = (rf"\textbf{{{escaped(c.text)}}}" if c.bold else escaped(c.text) for c in row)
-        if any(cell.interval for cell in row):
-            yield " & ".join(texts) + r" \\[-2pt]"
-            texts = (c.interval and rf"\scriptsize {escaped(c.interval)}" for c in row)
-        yield " & ".join(texts) + r" \\"
+        values = (rf"\textbf{{{escaped(c.text)}}}" if c.bold else escaped(c.text) for c in row)
+        intervals = [c.interval and rf"\scriptsize {escaped(c.interval)}" for c in row]
+        if any(intervals):
+            yield " & ".join(values) + r" \\[-2pt]"
+            yield " & ".join(intervals) + r" \\"
+        else:
+            yield " & ".join(values) + r" \\"
 
     alignment = ("l" * table.text_columns).ljust(len(table.headings), "r")
     lines = [
