@@ -13,7 +13,7 @@ import pandas as pd
 
 from paretolab.circuit.search.progress import PROGRESS_FILE
 from paretolab.circuit.stored import read_record
-from paretolab.study.figures import COLOURS, figure
+from paretolab.io.figures import COLOURS, figure
 
 STUDY = "circuit-agents"
 COLUMNS = {

@@ -19,7 +19,7 @@ from matplotlib.axes import Axes
 from paretolab.analysis.fronts import hypervolume, on_front
 from paretolab.circuit.problem import Multiplier, Problem, VectorAdder
 from paretolab.design.run import design
-from paretolab.study.figures import figure
+from paretolab.io.figures import figure
 
 
 class Case(NamedTuple):

@@ -21,7 +21,7 @@ from paretolab.circuit.rtl import tree_verilog
 from paretolab.circuit.settings import Synthesis
 from paretolab.circuit.tools.opensta import sign_off
 from paretolab.circuit.tree import TreeSpace, wallace
-from paretolab.study.sources import locate
+from paretolab.io.sources import locate
 
 EDITS = 20
 TARGETS_NS = (0.05, 50)

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import yaml
 
-from paretolab.pipeline.provenance import provenance
-from paretolab.study.journal import open_journal
-from paretolab.study.layout import Job
-from paretolab.study.records import Start
+from paretolab.pipeline.planning.provenance import provenance
+from paretolab.storage.journal import open_journal
+from paretolab.storage.layout import Job
+from paretolab.storage.records import Start
 from paretolab.tracking.sync import sync
 
 SIZES = (100, 1000)

@@ -8,7 +8,7 @@ from pathlib import Path
 from paretolab.circuit.bench import Bench, write_library
 from paretolab.circuit.problem import Problem
 from paretolab.circuit.tools.opensta import sdc_text
-from paretolab.study.sources import locate
+from paretolab.io.sources import locate
 
 ABC = "-D {ps} -constr abc.constr -liberty cells.lib"
 RECIPES = {

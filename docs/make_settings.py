@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from paretolab.pipeline.config import ConfigKeys, MethodKeys, StudyKeys
-from paretolab.pipeline.plugins import domain_class, registered_domains
+from paretolab.pipeline.planning.config import ConfigKeys, MethodKeys, StudyKeys
+from paretolab.pipeline.planning.plugins import domain_class, registered_domains
+from paretolab.pipeline.planning.validation import _models_in
 from paretolab.pipeline.starter import _summary, _value
-from paretolab.pipeline.validation import _models_in
 from paretolab.study.method import Learner, Method
 
 PAGE = Path(__file__).with_name("settings.md")

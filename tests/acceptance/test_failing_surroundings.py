@@ -13,8 +13,8 @@ import pytest
 from mlflow import MlflowClient
 from project import Project, listening, wait_for
 
-from paretolab.study.files import file_hash
-from paretolab.study.layout import Job
+from paretolab.io.files import file_hash
+from paretolab.storage.layout import Job
 
 KEY = "train/toy/walk/seed-0"
 PAUSING = {"name": "walk", "trouble": "pause"}

@@ -9,7 +9,7 @@ from platformdirs import user_cache_path
 from project import CHECKOUT, Project
 
 from paretolab.pipeline.packaged import DEMO
-from paretolab.pipeline.yaml_file import read_yaml
+from paretolab.pipeline.planning.yaml_file import read_yaml
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,10 @@ import shutil
 import yaml
 from project import Project
 
-from paretolab.pipeline.config import check_config
 from paretolab.pipeline.packaged import CONFIGS
-from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.layout import Job
+from paretolab.pipeline.planning.config import check_config
+from paretolab.pipeline.planning.yaml_file import read_yaml
+from paretolab.storage.layout import Job
 from paretolab.study.method import Learner
 
 SMOKE = read_yaml(CONFIGS / "smoke.yaml")
@@ -21,7 +21,7 @@ RUNS = [Job.of_run(n, m, seed) for n, s in STUDIES.items() for m in s.methods fo
 KILLER = """
 import os, signal, sys
 if "paretolab.pipeline.job" in sys.orig_argv:
-    from paretolab.study.checkpoint import Checkpoint
+    from paretolab.storage.checkpoint import Checkpoint
     offer, rows = Checkpoint.offer, 0
     def offer_or_die(checkpoint, state):
         global rows

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from paretolab.circuit.bench import Bench, write_library
-from paretolab.study.sources import PUBLIC_FILES, locate
+from paretolab.io.sources import PUBLIC_FILES, locate
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from paretolab.circuit.problem import Multiplier
 from paretolab.circuit.refinement import Start, refine
 from paretolab.circuit.settings import ParetoSettings
 from paretolab.circuit.tree import tdm
-from paretolab.study.checkpoint import Interrupted
+from paretolab.storage.checkpoint import Interrupted
 from paretolab.study.context import Context
 
 

@@ -10,8 +10,8 @@ from netlists import mapped, timing
 from paretolab.circuit.problem import Multiplier
 from paretolab.circuit.tools.opensta import sdc_text, sign_off
 from paretolab.circuit.verilog import netlist_verilog
-from paretolab.study.errors import InputError
-from paretolab.study.sources import locate
+from paretolab.errors import InputError
+from paretolab.io.sources import locate
 
 
 @pytest.fixture

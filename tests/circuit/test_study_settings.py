@@ -5,8 +5,8 @@ import re
 import pytest
 
 from paretolab.circuit.problem import Multiplier
-from paretolab.pipeline.plan import make_plan
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
+from paretolab.pipeline.planning.plan import make_plan
 
 
 def config(problem=None, **settings):

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from paretolab.pipeline.plan import make_plan
-from paretolab.pipeline.review import Review
-from paretolab.pipeline.saved_plans import save_plan
-from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.claims import Claim, Owner
-from paretolab.study.layout import LATEST_PLANS, WORKFLOW_CLAIM, Job
-from paretolab.study.records import Failure
+from paretolab.pipeline.planning.plan import make_plan
+from paretolab.pipeline.planning.yaml_file import read_yaml
+from paretolab.pipeline.workdir.review import Review
+from paretolab.pipeline.workdir.saved_plans import save_plan
+from paretolab.storage.claims import Claim, Owner
+from paretolab.storage.layout import LATEST_PLANS, WORKFLOW_CLAIM, Job
+from paretolab.storage.records import Failure
 
 
 @pytest.fixture

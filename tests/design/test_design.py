@@ -7,8 +7,8 @@ from liberty import GATES, liberty
 from project import Project
 
 from paretolab.design.delivery import deliver
-from paretolab.study.errors import InputError
-from paretolab.study.layout import Job
+from paretolab.errors import InputError
+from paretolab.storage.layout import Job
 
 OUT = "my $(design) 'é'"
 COMMAND = ["design", "multiplier", "--bits=5", "--signed", "--effort=quick", f"--out={OUT}"]

@@ -17,8 +17,8 @@ import paretolab.design.run
 import paretolab.pipeline.run
 from paretolab.cli.main import app, main
 from paretolab.pipeline.packaged import find_config
-from paretolab.pipeline.plan import make_plan
-from paretolab.pipeline.yaml_file import read_yaml
+from paretolab.pipeline.planning.plan import make_plan
+from paretolab.pipeline.planning.yaml_file import read_yaml
 
 LINES = sorted(
     {

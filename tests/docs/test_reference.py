@@ -11,11 +11,11 @@ from paretolab.circuit.problem import Multiplier, VectorAdder
 from paretolab.routing.problems import Problem
 
 LIMITS = {
-    "characters": "pipeline.yaml_file:MAX_CHARACTERS",
-    "values": "pipeline.yaml_file:MAX_VALUES",
-    "levels of nesting": "pipeline.yaml_file:MAX_DEPTH",
-    "combinations in a sweep": "pipeline.config:MAX_SWEEP",
-    "runs": "pipeline.config:MAX_RUNS",
+    "characters": "pipeline.planning.yaml_file:MAX_CHARACTERS",
+    "values": "pipeline.planning.yaml_file:MAX_VALUES",
+    "levels of nesting": "pipeline.planning.yaml_file:MAX_DEPTH",
+    "combinations in a sweep": "pipeline.planning.config:MAX_SWEEP",
+    "runs": "pipeline.planning.config:MAX_RUNS",
     "bytes of text in a file": "circuit.library.syntax:MAX_BYTES",
     "levels of nested groups": "circuit.library.syntax:MAX_DEPTH",
     "usable cells": "circuit.kernels.layout:MAX_CELLS",
@@ -23,7 +23,7 @@ LIMITS = {
     "features": "offline.logs.log:MAX_FEATURES",
     "actions": "offline.logs.log:MAX_ACTIONS",
     "numbers": "offline.logs.log:MAX_VALUES",
-    "characters in a line": "study.lines:MAX_LINE_CHARACTERS",
+    "characters in a line": "io.lines:MAX_LINE_CHARACTERS",
     "size of a reward": "offline.logs.log:MAX_REWARD",
     "nodes": "routing.solving.task:MAX_NODES",
     "nodes for the model": "routing.solving.solver:MAX_MODEL_NODES",
@@ -33,7 +33,7 @@ LIMITS = {
     "targets": "monitoring.constants:MAX_TARGETS",
     "rows": "monitoring.tables:MAX_TRACK_ROWS",
     "crossings of the square in an episode": "monitoring.constants:MAX_BUDGET",
-    "bytes": "study.user_table:MAX_BYTES",
+    "bytes": "io.user_table:MAX_BYTES",
 }
 RANGES = {
     "bits of an operand": (Multiplier, "bits"),

@@ -9,6 +9,7 @@ from PIL import Image
 from pydantic import ValidationError
 from watching import line, scenarios
 
+from paretolab.io.result_tables import read_table
 from paretolab.monitoring.animation import animate, record
 from paretolab.monitoring.baselines import RandomWalk
 from paretolab.monitoring.domain import Monitoring
@@ -17,9 +18,8 @@ from paretolab.monitoring.problem import Problem
 from paretolab.monitoring.sampling import scored_scenarios
 from paretolab.monitoring.scenarios import Scenario, Site, Track
 from paretolab.pipeline.packaged import CONFIGS
-from paretolab.pipeline.yaml_file import read_yaml
+from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.study.context import Context
-from paretolab.study.tables import read_table
 
 DATA = Path(__file__).parents[2] / "data"
 HARBOUR = {key: str(DATA / f"harbour_{key}.csv") for key in ("roadmap", "edges", "tracks")}

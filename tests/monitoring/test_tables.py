@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paretolab.errors import InputError
 from paretolab.monitoring.problem import Problem
 from paretolab.monitoring.tables import read_site
-from paretolab.study.errors import InputError
 
 CLEAN = {
     "roadmap": "node,x,y\nA,100,200\nB,150,200\n7,150,300\n",

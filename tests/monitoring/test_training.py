@@ -3,6 +3,7 @@ import pytest
 import torch
 from watching import line, scenarios
 
+from paretolab.errors import InputError
 from paretolab.monitoring.demonstrations import Demonstrations
 from paretolab.monitoring.domain import Monitoring
 from paretolab.monitoring.methods import Cloning, Ppo
@@ -13,7 +14,6 @@ from paretolab.monitoring.problem import Training
 from paretolab.monitoring.rollouts import Collector
 from paretolab.monitoring.scenarios import Site
 from paretolab.study.context import Context
-from paretolab.study.errors import InputError
 
 SMALL = {"network": {"width": 16, "hidden": 16, "history": 0}, "environments": 32}
 UNTAUGHT = {"cloning_steps": 0, "relabelling_steps": 0, "regret_weight": 0, "passes": 2}

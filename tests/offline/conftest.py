@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from paretolab.io.sources import locate
 from paretolab.study.context import Context
-from paretolab.study.sources import locate
 
 
 class Bench:

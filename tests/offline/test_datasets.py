@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from paretolab.errors import InputError
 from paretolab.offline.logs.files import read_log
 from paretolab.offline.logs.text_formats import write_buffer
 from paretolab.offline.methods import Cloning, Uniform
 from paretolab.offline.swimmer import task
-from paretolab.study.errors import InputError
 
 SMALL = {"kind": "swimmer", "train_copies": 2, "ope_copies": 3}
 

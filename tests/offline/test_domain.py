@@ -4,10 +4,10 @@ import sys
 import pytest
 from pydantic import ValidationError
 
+from paretolab.errors import InputError
 from paretolab.offline.domain import Offline
 from paretolab.offline.methods import Cloning, Sac, Steering, Uniform
 from paretolab.ope.choices import ESTIMATORS
-from paretolab.study.errors import InputError
 
 
 def needs(problem=None, **settings):

@@ -1,8 +1,8 @@
 import pytest
 
+from paretolab.errors import InputError
 from paretolab.offline import datasets
 from paretolab.offline.logs.joining import read_logs
-from paretolab.study.errors import InputError
 
 TABLE = "episode,obs_0,action,reward,behavior_prob\n0,1,0,1,0.5\n0,2,1,2,0.5\n1,5,0,3,0.5\n"
 BUFFER = "state = [7]\naction = 3\nreward = 4\nnext_state = [8]\ndone = 0\n"

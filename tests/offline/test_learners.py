@@ -3,6 +3,7 @@ import pytest
 import torch
 from scipy.special import logsumexp, softmax
 
+from paretolab.errors import InputError
 from paretolab.offline import datasets
 from paretolab.offline.learning.batches import Decisions, Transitions
 from paretolab.offline.learning.loss_figure import smoothed
@@ -12,8 +13,7 @@ from paretolab.offline.methods import Cloning, Cql, Sac
 from paretolab.offline.network_policy import NetworkPolicy, saved_critics
 from paretolab.rl.perceptrons import Perceptrons
 from paretolab.rl.scaling import Scaling
-from paretolab.study.checkpoint import Interrupted
-from paretolab.study.errors import InputError
+from paretolab.storage.checkpoint import Interrupted
 
 QUICK = {"hidden": [32, 32], "learning_rate": 0.01, "anneal": True, "batch_size": 64}
 LEARNERS = pytest.mark.parametrize("learner", [Sac, Cloning])

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paretolab.errors import InputError
 from paretolab.offline.logs import log as limits
 from paretolab.offline.logs.csv_table import write_csv
 from paretolab.offline.logs.files import convert_log, read_log
 from paretolab.offline.logs.parquet_table import write_parquet
 from paretolab.offline.logs.text_formats import write_buffer, write_sequences, write_state_log
 from paretolab.ope.episodes import Episodes
-from paretolab.study.errors import InputError
 
 
 def record(state, action, reward, next_state, done):

@@ -3,11 +3,11 @@ import pytest
 import torch
 from torch import nn
 
+from paretolab.errors import InputError
 from paretolab.offline import datasets
 from paretolab.offline.methods import Sac
 from paretolab.offline.network_policy import NetworkPolicy, saved_critics
 from paretolab.offline.published_weights import convert_weights
-from paretolab.study.errors import InputError
 
 
 def published(prefix, features=15):

@@ -3,12 +3,12 @@
 import pytest
 from toy import Toy
 
+from paretolab.io.result_tables import read_table, write_table
 from paretolab.report.comparisons import study_metrics, write_comparisons
 from paretolab.report.paper import write_tables
 from paretolab.report.standings import read_standings
 from paretolab.report.tables import summarize
-from paretolab.study.layout import Job
-from paretolab.study.tables import read_table, write_table
+from paretolab.storage.layout import Job
 
 DOMAIN = Toy(full=False)
 COLUMNS = ("method", "seed", "case", "metric", "value")

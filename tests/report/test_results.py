@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from paretolab.study.layout import Job
+from paretolab.storage.layout import Job
 
 CASE = '=<i>"a"</i>'
 

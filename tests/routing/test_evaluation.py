@@ -6,7 +6,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from paretolab.pipeline.plan import make_plan
+from paretolab.errors import InputError
+from paretolab.pipeline.planning.plan import make_plan
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.routing.checker import lengths, objectives
 from paretolab.routing.decoding import decode, mirrored, propose
@@ -15,7 +16,6 @@ from paretolab.routing.instances import draw, standard
 from paretolab.routing.methods import NearestNeighbour, Reinforce
 from paretolab.routing.model import SHIPPED, load_model, save_model
 from paretolab.study.context import Context
-from paretolab.study.errors import InputError
 
 
 def best_objectives(instances):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from paretolab.errors import InputError
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.routing import baselines
 from paretolab.routing.checker import objectives
@@ -16,9 +17,8 @@ from paretolab.routing.instances import draw, standard
 from paretolab.routing.learning import critics, off_policy, training
 from paretolab.routing.learning.straight_through import soft_length
 from paretolab.routing.model import Model, load_model
-from paretolab.study.checkpoint import Checkpoint, Interrupted
+from paretolab.storage.checkpoint import Checkpoint, Interrupted
 from paretolab.study.context import Context
-from paretolab.study.errors import InputError
 
 SMALL = {"layers": 1, "width": 32}
 TINY = {"layers": 1, "width": 8, "heads": 2}

@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
+from paretolab.errors import InputError
 from paretolab.study.domain import (
     Domain,
     Estimate,
@@ -18,7 +19,6 @@ from paretolab.study.domain import (
     Point,
     Score,
 )
-from paretolab.study.errors import InputError
 from paretolab.study.method import Learner, Method
 from paretolab.study.settings import Settings
 

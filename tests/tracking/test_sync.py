@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from project import Project
 
-from paretolab.study.errors import InputError
-from paretolab.study.journal import open_journal
-from paretolab.study.layout import Job
-from paretolab.study.records import Start
+from paretolab.errors import InputError
+from paretolab.storage.journal import open_journal
+from paretolab.storage.layout import Job
+from paretolab.storage.records import Start
 from paretolab.tracking.sync import sync, sync_directory
 
 

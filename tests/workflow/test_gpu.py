@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 import torch
 
-from paretolab.pipeline.config import check_config
+from paretolab.io.sources import locate
 from paretolab.pipeline.packaged import CONFIGS
-from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.checkpoint import Interrupted
+from paretolab.pipeline.planning.config import check_config
+from paretolab.pipeline.planning.yaml_file import read_yaml
+from paretolab.storage.checkpoint import Interrupted
 from paretolab.study.context import Context
 from paretolab.study.method import Learner
-from paretolab.study.sources import locate
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 

@@ -8,16 +8,16 @@ import signal
 import pytest
 from project import Project
 
-from paretolab.pipeline.config import check_config
-from paretolab.pipeline.job import new_start
+from paretolab.pipeline.execution.stages import run_stage
+from paretolab.pipeline.execution.starting import new_start
 from paretolab.pipeline.packaged import CONFIGS
-from paretolab.pipeline.plan import make_plan
-from paretolab.pipeline.stages import run_stage
-from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.checkpoint import Checkpoint, Interrupted
-from paretolab.study.layout import Job
+from paretolab.pipeline.planning.config import check_config
+from paretolab.pipeline.planning.plan import make_plan
+from paretolab.pipeline.planning.yaml_file import read_yaml
+from paretolab.storage.checkpoint import Checkpoint, Interrupted
+from paretolab.storage.layout import Job
+from paretolab.storage.records import Manifest
 from paretolab.study.method import Learner
-from paretolab.study.records import Manifest
 
 SMOKE = CONFIGS / "smoke.yaml"
 STUDIES = check_config(read_yaml(SMOKE), SMOKE.name).studies

@@ -19,8 +19,8 @@ from paretolab.circuit.problem import Problem
 from paretolab.circuit.rtl import FINAL_ADDER
 from paretolab.circuit.stored import read_record, write_record
 from paretolab.circuit.technology import Technology
-from paretolab.study.errors import InputError
-from paretolab.study.files import file_hash, value_hash, write_text
+from paretolab.errors import InputError
+from paretolab.io.files import file_hash, value_hash, write_text
 
 _INDEX = "library.json"
 _MODULES = ("fa", "ha", FINAL_ADDER, "proof", "testbench")

@@ -23,8 +23,8 @@ from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
 from paretolab.circuit.search.samples import SCORES_FILE, Samples
 from paretolab.circuit.settings import Direct, ParetoSettings, Synthesis
 from paretolab.circuit.stored import read_record
+from paretolab.errors import InputError
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest, Score
-from paretolab.study.errors import InputError
 from paretolab.study.method import Method
 
 if TYPE_CHECKING:

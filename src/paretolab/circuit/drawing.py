@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.circuit.tree import Tree
-from paretolab.study.figures import COLOURS, figure
+from paretolab.io.figures import COLOURS, figure
 
 _AXES = {"xlabel": "Area (library units, usually µm²)", "ylabel": "Delay (ns)"}
 

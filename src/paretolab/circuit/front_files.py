@@ -16,9 +16,9 @@ from paretolab.circuit.testbench import testbench_verilog
 from paretolab.circuit.tools.opensta import sdc_text
 from paretolab.circuit.tools.yosys import yosys_version
 from paretolab.circuit.verilog import cell_models
+from paretolab.io.files import write_text
 from paretolab.study.context import Context
 from paretolab.study.domain import Point
-from paretolab.study.files import write_text
 
 SIGN_OFF_FILE = "sign-off.json"
 _SERIES = {"and": "AND array", "booth": "Booth", "radix4": "Radix 4", "sum": "Checked netlists"}

@@ -26,10 +26,10 @@ from paretolab.circuit.settings import Direct, ParetoSettings, Synthesis
 from paretolab.circuit.tools.opensta import opensta_version, sign_off
 from paretolab.circuit.tree import Tree, tdm
 from paretolab.circuit.verilog import netlist_verilog
-from paretolab.study.checkpoint import Interrupted
+from paretolab.errors import InputError
+from paretolab.storage.checkpoint import Interrupted
 from paretolab.study.context import Context
 from paretolab.study.domain import Evaluation, Point, Score
-from paretolab.study.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -23,7 +23,7 @@ from paretolab.circuit.mapping import Mapper, Style, Toolkit
 from paretolab.circuit.netlist import Netlist, Timing, extract, timing_of
 from paretolab.circuit.settings import Effort, ParetoSettings, Refinement
 from paretolab.circuit.tree import Tree, tdm
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from paretolab.study.errors import InputError
-from paretolab.study.files import write_text
-from paretolab.study.formats import check_version
+from paretolab.errors import InputError
+from paretolab.io.files import write_text
+from paretolab.storage.formats import check_version
 
 FORMAT_VERSION = 1
 

@@ -11,7 +11,7 @@ from paretolab.circuit.library.cells import FALL, RISE, Cell, Library, Output, W
 from paretolab.circuit.library.logic import TRUE, VARIABLES, compose
 from paretolab.circuit.problem import Constraints
 from paretolab.circuit.waveform import behind_wire
-from paretolab.study.errors import InputError, suggestion
+from paretolab.errors import InputError, suggestion
 
 _LOAD_IN_INVERTERS = 6
 

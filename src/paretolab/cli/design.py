@@ -10,8 +10,8 @@ import typer
 from typer import Option
 
 from paretolab.cli.workflow import Cores, stopping_politely
-from paretolab.study.errors import InputError
-from paretolab.study.files import user_path
+from paretolab.errors import InputError
+from paretolab.io.files import user_path
 
 app = typer.Typer(help="Design a front of checked netlists.", no_args_is_help=True)
 
@@ -130,7 +130,7 @@ def _design(options: dict[str, Any], **own: Any) -> None:
 
 def _problem(options: dict[str, Any], own: dict[str, Any]) -> Any:
     from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
-    from paretolab.pipeline.validation import validated
+    from paretolab.pipeline.planning.validation import validated
 
     constraints = {key: options[key] for key in ("driver", "load_ff", "wire_load")}
     settings = {

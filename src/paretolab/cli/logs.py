@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from paretolab.study.sources import locate
+from paretolab.io.sources import locate
 
 LogArgument = Annotated[
     str,

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from paretolab.cli import design, logs, ope, solve, workflow
-from paretolab.study.errors import InputError, WorkflowFailed, disk_full, says_disk_full
+from paretolab.errors import InputError, WorkflowFailed, disk_full, says_disk_full
 
 app = typer.Typer(
     help="Repeatable reinforcement-learning studies, as one Snakemake workflow logged to MLflow.",

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from paretolab.errors import InputError, suggestion
+from paretolab.io.sources import locate
 from paretolab.ope.choices import ESTIMATORS, MAX_HORIZON
-from paretolab.study.errors import InputError, suggestion
-from paretolab.study.sources import locate
 
 
 def ope(

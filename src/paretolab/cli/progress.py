@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from paretolab.pipeline.status import progress_of_running
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
+from paretolab.pipeline.workdir.status import progress_of_running
 
 TERMINAL_INTERVAL_S = 2.0
 LOG_INTERVAL_S = 300.0

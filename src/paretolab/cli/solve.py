@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from paretolab.study.errors import InputError
-from paretolab.study.files import user_path
-from paretolab.study.sources import locate
+from paretolab.errors import InputError
+from paretolab.io.files import user_path
+from paretolab.io.sources import locate
 
 
 def solve(

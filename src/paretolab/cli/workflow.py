@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from paretolab.study.errors import InputError, WorkflowFailed
+from paretolab.errors import InputError, WorkflowFailed
 
 Directory = Annotated[
     Path, typer.Option("--directory", "-d", help="The folder that holds the results.")
@@ -97,8 +97,8 @@ def init(
 
 def status(config: Config = None, directory: Directory = Path()) -> None:
     """Show which runs are finished, running or failed."""
-    from paretolab.pipeline.saved_plans import plans_by_study
-    from paretolab.pipeline.status import status_lines
+    from paretolab.pipeline.workdir.saved_plans import plans_by_study
+    from paretolab.pipeline.workdir.status import status_lines
 
     with _working_in(directory, config) as named:
         typer.echo("\n".join(status_lines(plans_by_study(named))))
@@ -106,10 +106,10 @@ def status(config: Config = None, directory: Directory = Path()) -> None:
 
 def report(config: Config = None, directory: Directory = Path()) -> None:
     """Report on the finished runs, and name the others."""
-    from paretolab.pipeline.guards import check_folder
-    from paretolab.pipeline.partial import report_finished
-    from paretolab.pipeline.saved_plans import plans_by_study
-    from paretolab.study.layout import INDEX
+    from paretolab.pipeline.execution.partial import report_finished
+    from paretolab.pipeline.workdir.guards import check_folder
+    from paretolab.pipeline.workdir.saved_plans import plans_by_study
+    from paretolab.storage.layout import INDEX
 
     with _working_in(directory, config) as named:
         check_folder()
@@ -128,7 +128,7 @@ def clean(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
 ) -> None:
     """Remove runs and datasets that no study has any more."""
-    from paretolab.pipeline import cleaning
+    from paretolab.pipeline.workdir import cleaning
 
     def agreed() -> bool:
         return not dry_run and (yes or not sys.stdin.isatty() or typer.confirm("Remove these?"))
@@ -141,7 +141,7 @@ def clean(
 def _working_in(directory: Path, config: str | None) -> Iterator[tuple[object, Path] | None]:
     """Yield the content and the path of the config, if one is named."""
     from paretolab.pipeline.packaged import find_config
-    from paretolab.pipeline.yaml_file import read_yaml
+    from paretolab.pipeline.planning.yaml_file import read_yaml
 
     if not directory.is_dir():
         raise InputError(f"{directory}: no such folder. Correct the path.")

@@ -6,11 +6,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from paretolab.study.errors import InputError
-from paretolab.study.files import file_hash, make_folder, replacing
-from paretolab.study.layout import CANDIDATES, FRONT, FRONT_FIGURE, STATE, Job
-from paretolab.study.records import Manifest, Record
-from paretolab.study.tables import Row, read_table, write_table
+from paretolab.errors import InputError
+from paretolab.io.files import file_hash, make_folder, replacing
+from paretolab.io.result_tables import Row, read_table, write_table
+from paretolab.storage.layout import CANDIDATES, FRONT, FRONT_FIGURE, STATE, Job
+from paretolab.storage.records import Manifest, Record
 
 COLUMNS = ("file", "area", "delay", "power")
 _SHARED = ("cells.v", "constraints.sdc", "testbench.v", FRONT_FIGURE)

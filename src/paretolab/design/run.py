@@ -14,10 +14,10 @@ import yaml
 
 from paretolab.circuit.problem import GENERIC_LIBRARY, Encoding, Multiplier, Problem
 from paretolab.design.delivery import Delivery, deliver, make_room
+from paretolab.io.files import write_text
+from paretolab.io.sources import PUBLIC_FILES, locate
 from paretolab.pipeline.run import run_workflow
-from paretolab.study.files import write_text
-from paretolab.study.layout import STATE, Job
-from paretolab.study.sources import PUBLIC_FILES, locate
+from paretolab.storage.layout import STATE, Job
 
 Effort = Literal["quick", "normal", "high"]
 

@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Rectangle
 from PIL import Image
 
+from paretolab.io.files import replacing
 from paretolab.monitoring.constants import GRID, RADIUS, SENSING_INTERVAL
 from paretolab.monitoring.drawing import colour, square, xy
 from paretolab.monitoring.metrics import GRID_POINTS
@@ -22,7 +23,6 @@ from paretolab.monitoring.scenarios import Scenario
 from paretolab.monitoring.watcher import Watcher
 from paretolab.monitoring.world import World
 from paretolab.study.context import Context
-from paretolab.study.files import replacing
 
 _FRAME_MS = 140
 _TRAIL = 15

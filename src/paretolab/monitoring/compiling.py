@@ -1,5 +1,5 @@
 """The decorator of this package's kernels."""
 
-from paretolab.study.compiling import Compiler
+from paretolab.compiling import Compiler
 
 compiled = Compiler(fastmath=True)

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from paretolab.io.figures import COLOURS, figure
 from paretolab.monitoring.scenarios import Scenario
-from paretolab.study.figures import COLOURS, figure
 
 
 def colour(target: int) -> str:

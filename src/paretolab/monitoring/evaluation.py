@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from paretolab.analysis.intervals import mean_interval
+from paretolab.io.result_tables import Row, read_table, write_table
 from paretolab.monitoring.methods import BASELINES, SCENARIOS, MonitoringMethod
 from paretolab.monitoring.metrics import Scores, play
 from paretolab.monitoring.problem import Problem
@@ -17,7 +18,6 @@ from paretolab.monitoring.scenarios import Site
 from paretolab.monitoring.tables import read_site
 from paretolab.study.context import Context
 from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
-from paretolab.study.tables import Row, read_table, write_table
 
 if TYPE_CHECKING:
     from paretolab.monitoring.domain import Monitoring

@@ -7,11 +7,11 @@ import torch
 from pydantic import ValidationError
 from torch import Tensor, nn
 
+from paretolab.errors import InputError
 from paretolab.monitoring import features
 from paretolab.monitoring.architecture import Architecture
 from paretolab.rl.attention import Block, pointer_scores
 from paretolab.rl.weights import load_weights, save_weights
-from paretolab.study.errors import InputError
 
 KIND = "monitoring policy"
 TRUTH_FEATURES = 4

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.errors import InputError
+from paretolab.io.lines import quoted
+from paretolab.io.user_table import Column, UserTable, read_user_table
 from paretolab.monitoring.constants import MAX_BUDGET, MAX_DEGREE, MAX_NODES, MAX_TARGETS
 from paretolab.monitoring.problem import Problem
 from paretolab.monitoring.roadmap import Roadmap, components
 from paretolab.monitoring.scenarios import Site, Track
-from paretolab.study.errors import InputError
-from paretolab.study.lines import quoted
-from paretolab.study.user_table import Column, UserTable, read_user_table
 
 MAX_TRACK_ROWS = 200_000
 _SHORTEST_EDGE = 1e-3

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.io.result_tables import write_columns
 from paretolab.ope.episodes import Episodes, Floats
-from paretolab.study.tables import write_columns
 
 LIFE_PER_STEP = 0.5
 

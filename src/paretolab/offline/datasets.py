@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.errors import InputError
 from paretolab.offline.logs.files import read_log
 from paretolab.offline.logs.joining import read_logs
 from paretolab.offline.logs.log import Log, as_actions, check_rewards
@@ -23,7 +24,6 @@ from paretolab.ope.diagnostics import missing_action_warnings
 from paretolab.ope.episodes import Episodes
 from paretolab.ope.settings import OffPolicySettings
 from paretolab.study.context import Context, named_rng
-from paretolab.study.errors import InputError
 
 AnyProblem = SwimmerProblem | LogProblem
 

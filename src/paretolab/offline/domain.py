@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
+from paretolab.errors import InputError
 from paretolab.offline.methods import Cloning, Cql, OfflineMethod, Sac, Steering, Uniform
 from paretolab.offline.problems import LogProblem, Role, SwimmerProblem
 from paretolab.offline.swimmer.conditions import Simulator
 from paretolab.ope.choices import MAX_HORIZON
 from paretolab.ope.settings import OffPolicySettings
 from paretolab.study.domain import Domain, Estimate, Evaluation, Metric, Needs, ParetoTest, Run
-from paretolab.study.errors import InputError
 from paretolab.study.method import Method, derived
 from paretolab.study.settings import Share
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paretolab.errors import InputError
 from paretolab.offline import datasets
 from paretolab.offline.agreement import agreement, write_comparison
 from paretolab.offline.domain import FRESH_TARGETS, Offline
@@ -18,7 +19,6 @@ from paretolab.offline.swimmer.simulator import Swimmers
 from paretolab.ope.episodes import Episodes, Flags, Floats
 from paretolab.study.context import Context, named_rng
 from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
-from paretolab.study.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paretolab.errors import InputError
+from paretolab.io.files import first_bytes
 from paretolab.offline.policy import Policy
 from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
 from paretolab.rl.perceptrons import Perceptrons
 from paretolab.rl.scaling import Scaling
 from paretolab.rl.weights import load_arrays, save_arrays
-from paretolab.study.errors import InputError
-from paretolab.study.files import first_bytes
 
 KIND = "policy for logged transitions"
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.io.files import write_text
 from paretolab.offline import datasets
 from paretolab.offline.domain import Offline
 from paretolab.offline.evaluation import fitted_to
@@ -21,10 +22,9 @@ from paretolab.ope.dynamics import Dynamics
 from paretolab.ope.estimation import assess, fit_dynamics
 from paretolab.ope.selection import Candidate, Selection, ranked
 from paretolab.ope.task import Task
+from paretolab.storage.layout import SELECTED_POLICY
 from paretolab.study.context import Context, named_rng
 from paretolab.study.domain import Estimate, Run
-from paretolab.study.files import write_text
-from paretolab.study.layout import SELECTED_POLICY
 
 _DYNAMICS, _TRIMMED = "dynamics.safetensors", "ope_value.txt"
 _ROLLOUTS_AT_ONCE = 4000

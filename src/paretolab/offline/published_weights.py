@@ -12,11 +12,11 @@ from typing import Literal
 import numpy as np
 import torch
 
+from paretolab.errors import InputError
+from paretolab.io.files import replacing, writing
 from paretolab.offline.network_policy import NetworkPolicy, is_torch_file, saved_critics
 from paretolab.rl.perceptrons import Perceptrons, parts_of
 from paretolab.rl.scaling import Scaling
-from paretolab.study.errors import InputError
-from paretolab.study.files import replacing, writing
 
 Prefix = Literal["pNet", "qNet"]
 

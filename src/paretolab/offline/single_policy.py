@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from paretolab.errors import InputError
+from paretolab.io.files import user_path
 from paretolab.offline.logs.joining import read_logs
 from paretolab.offline.logs.log import Log, as_actions, check_rewards
 from paretolab.offline.network_policy import NetworkPolicy
@@ -18,9 +20,7 @@ from paretolab.ope.logger_model import ESTIMATED_NOTE, estimate_probabilities
 from paretolab.ope.settings import EstimationSettings
 from paretolab.ope.task import Task
 from paretolab.rl.weights import WEIGHTS_FILE
-from paretolab.study.errors import InputError
-from paretolab.study.files import user_path
-from paretolab.study.layout import SELECTED_POLICY
+from paretolab.storage.layout import SELECTED_POLICY
 
 _RULES: dict[str, Policy] = {"uniform": UniformPolicy(), "steering": SteeringPolicy()}
 

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from paretolab.study.records import Record
+from paretolab.storage.records import Record
 
 
 class Bounded(BaseModel):

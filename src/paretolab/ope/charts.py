@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.lines import Line2D
 
+from paretolab.io.figures import COLOURS, figure
 from paretolab.ope.episodes import Floats
 from paretolab.ope.selection import Candidate, Selection
-from paretolab.study.figures import COLOURS, figure
 
 MAX_ROWS = 60
 _KINDS = {"trained": COLOURS[0], "selected": COLOURS[1], "baseline": COLOURS[7]}

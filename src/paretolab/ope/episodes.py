@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from paretolab.study.files import value_hash
+from paretolab.io.files import value_hash
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

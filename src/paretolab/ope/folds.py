@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from paretolab.errors import InputError
 from paretolab.ope.episodes import Episodes, Floats, Ints
-from paretolab.study.errors import InputError
 
 _POOL = 2**20
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from paretolab.ope.assessment import Assessment, Estimated
 from paretolab.ope.settings import Rule
-from paretolab.study.records import Record
+from paretolab.storage.records import Record
 
 
 class Candidate(BaseModel):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from paretolab.io.result_tables import write_table
 from paretolab.ope.charts import draw_against_truth, draw_estimates
 from paretolab.ope.scores import SCORES, score
 from paretolab.ope.selection import Candidate, Selection
-from paretolab.study.layout import ESTIMATOR_SCORES, RANKING, SELECTION
-from paretolab.study.tables import write_table
+from paretolab.storage.layout import ESTIMATOR_SCORES, RANKING, SELECTION
 
 
 def write(folder: Path, selection: Selection, order: Sequence[Candidate]) -> None:

@@ -14,21 +14,20 @@ import sys
 import threading
 import time
 import traceback
-import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-from paretolab.pipeline.determinism import fix_threads
-from paretolab.pipeline.plan import Plan
-from paretolab.pipeline.plugins import allow_imports_from
-from paretolab.pipeline.provenance import provenance
-from paretolab.study.claims import SILENCE_S, Claim, Owner, is_alive
-from paretolab.study.errors import InputError, disk_full, says_disk_full
-from paretolab.study.journal import HEARTBEAT_S, Journal, Status, open_journal
-from paretolab.study.layout import RUN_STAGES, Job
-from paretolab.study.records import Cause, Failure, Manifest, Start
+from paretolab.errors import InputError, disk_full, says_disk_full
+from paretolab.pipeline.execution.determinism import fix_threads
+from paretolab.pipeline.execution.starting import new_start
+from paretolab.pipeline.planning.plan import Plan
+from paretolab.pipeline.planning.plugins import allow_imports_from
+from paretolab.storage.claims import SILENCE_S, Claim, Owner, is_alive
+from paretolab.storage.journal import HEARTBEAT_S, Journal, Status, open_journal
+from paretolab.storage.layout import RUN_STAGES, Job
+from paretolab.storage.records import Cause, Failure, Start
 
 CRASHED, BAD_INPUT, STOPPED = 1, 2, os.EX_TEMPFAIL
 GRACE_S = 60
@@ -85,20 +84,6 @@ def _supervise(plan: Plan, job: Job, claim: Claim, stop: threading.Event) -> int
         job.failure.unlink(missing_ok=True)  # of a second writer that gave up waiting
         return 0
     return child.exitcode if child.exitcode in (BAD_INPUT, STOPPED) else CRASHED
-
-
-def new_start(plan: Plan, job: Job) -> Start:
-    task = plan.tasks[job.key]
-    return Start(
-        job=job.key,
-        id=uuid.uuid4().hex,
-        fingerprint=task.fingerprint,
-        settings=task.settings,
-        input_files=task.files,
-        input_jobs={k: Manifest.read(Job.from_key(k).manifest).as_input() for k in task.after},
-        provenance=provenance(task.outside_code),
-        started=datetime.now(UTC),
-    )
 
 
 def _watch(child: BaseProcess, stop: threading.Event, journal: Journal | None) -> None:
@@ -174,8 +159,8 @@ def _work(plan: Plan, job: Job, start: Start, journal: Journal | None) -> None:
     fix_threads(plan.tasks[job.key].threads)
     allow_imports_from(plan.import_folders)
 
-    from paretolab.pipeline.stages import run_stage
-    from paretolab.study.checkpoint import Interrupted
+    from paretolab.pipeline.execution.stages import run_stage
+    from paretolab.storage.checkpoint import Interrupted
 
     code = 0
     try:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import paretolab
-from paretolab.study.errors import InputError, suggestion
-from paretolab.study.files import user_path
+from paretolab.errors import InputError, suggestion
+from paretolab.io.files import user_path
 
 _PACKAGE = Path(paretolab.__file__).parent
 # A wheel carries both folders inside the package. A checkout has them beside src/.

@@ -14,17 +14,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-from paretolab.pipeline.failures import describe, failures_since
+from paretolab.errors import InputError, WorkflowFailed, disk_full, says_disk_full
+from paretolab.io.files import make_folder
+from paretolab.pipeline.cluster.profiles import executor_of, find_profile, require_slurm
+from paretolab.pipeline.execution.session import LAUNCHER_VARIABLE, PREFIX
 from paretolab.pipeline.packaged import SNAKEFILE
-from paretolab.pipeline.plan import make_plan
-from paretolab.pipeline.profiles import executor_of, find_profile, require_slurm
-from paretolab.pipeline.review import RERUN_VARIABLE, review_results
-from paretolab.pipeline.session import LAUNCHER_VARIABLE, PREFIX
+from paretolab.pipeline.planning.plan import make_plan
+from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.pipeline.snakefile import CONFIG_VARIABLE, tracking_warnings
-from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.errors import InputError, WorkflowFailed, disk_full, says_disk_full
-from paretolab.study.files import make_folder
-from paretolab.study.layout import INDEX
+from paretolab.pipeline.workdir.failures import describe, failures_since
+from paretolab.pipeline.workdir.review import RERUN_VARIABLE, review_results
+from paretolab.storage.layout import INDEX
 
 _NEARLY_FULL_BYTES = 100_000
 

@@ -8,20 +8,20 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from paretolab.pipeline.failures import describe, failures_since
-from paretolab.pipeline.guards import check_folder, check_inputs_survive
+from paretolab.errors import InputError
+from paretolab.pipeline.cluster.retries import Retries
+from paretolab.pipeline.execution.session import Session, tell
 from paretolab.pipeline.packaged import DEMO
-from paretolab.pipeline.plan import Plan, Task, make_plan
-from paretolab.pipeline.provenance import is_other_code
-from paretolab.pipeline.retries import Retries
-from paretolab.pipeline.review import RERUN_VARIABLE, Review, review_results
-from paretolab.pipeline.saved_plans import plan_file
-from paretolab.pipeline.session import Session, tell
-from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.errors import InputError
-from paretolab.study.journal import abandon_attempt
-from paretolab.study.layout import Job
-from paretolab.study.records import Manifest
+from paretolab.pipeline.planning.plan import Plan, Task, make_plan
+from paretolab.pipeline.planning.provenance import is_other_code
+from paretolab.pipeline.planning.yaml_file import read_yaml
+from paretolab.pipeline.workdir.failures import describe, failures_since
+from paretolab.pipeline.workdir.guards import check_folder, check_inputs_survive
+from paretolab.pipeline.workdir.review import RERUN_VARIABLE, Review, review_results
+from paretolab.pipeline.workdir.saved_plans import plan_file
+from paretolab.storage.journal import abandon_attempt
+from paretolab.storage.layout import Job
+from paretolab.storage.records import Manifest
 
 __all__ = ["CONFIG_VARIABLE", "Pipeline", "Rule", "review_results", "tracking_warnings"]
 

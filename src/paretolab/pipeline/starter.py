@@ -12,13 +12,13 @@ import yaml
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from paretolab.pipeline.config import ConfigKeys, MethodKeys, StudyKeys, check_config
+from paretolab.errors import InputError
+from paretolab.io.files import make_folder, write_text
 from paretolab.pipeline.packaged import CONFIGS, DEMO
-from paretolab.pipeline.plan import make_plan
-from paretolab.pipeline.plugins import allow_imports_from, domain_class, registered_domains
-from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.errors import InputError
-from paretolab.study.files import make_folder, write_text
+from paretolab.pipeline.planning.config import ConfigKeys, MethodKeys, StudyKeys, check_config
+from paretolab.pipeline.planning.plan import make_plan
+from paretolab.pipeline.planning.plugins import allow_imports_from, domain_class, registered_domains
+from paretolab.pipeline.planning.yaml_file import read_yaml
 
 NAME = "config.yaml"
 _WIDTH = 100

@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from paretolab.io.figures import COLOURS, figure
+from paretolab.io.result_tables import Row
 from paretolab.study.domain import Metric
-from paretolab.study.figures import COLOURS, figure
-from paretolab.study.tables import Row
 
 MAX_LEGEND = 16
 _WIDE_RATIO = 30

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.analysis.comparison import Comparison, compare
+from paretolab.io.result_tables import Row, write_table
 from paretolab.report.tables import HYPERVOLUME, rows_of
-from paretolab.study import layout
+from paretolab.storage import layout
+from paretolab.storage.layout import Job
 from paretolab.study.domain import VALIDATION, Domain, Metric
-from paretolab.study.layout import Job
-from paretolab.study.tables import Row, write_table
 
 MAX_FOR_ALL_PAIRS = 12
 COLUMNS = (

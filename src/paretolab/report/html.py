@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from paretolab.study.files import write_text
+from paretolab.io.files import write_text
 
 
 def write_page(path: Path, template: str, **content: Any) -> None:

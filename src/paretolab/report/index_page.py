@@ -1,8 +1,8 @@
 """The index of every study in the folder."""
 
 from paretolab.report.html import embedded, write_page
-from paretolab.study.layout import FRONT_FIGURE, INDEX, RESULTS, Job
-from paretolab.study.records import Manifest
+from paretolab.storage.layout import FRONT_FIGURE, INDEX, RESULTS, Job
+from paretolab.storage.records import Manifest
 
 
 def write_index_page() -> None:

@@ -8,10 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from paretolab.io.files import write_text
+from paretolab.io.result_tables import Row
 from paretolab.report.html import number
 from paretolab.report.standings import Standings
-from paretolab.study.files import write_text
-from paretolab.study.tables import Row
 
 _MOST_METRICS = 4
 """For each case, so that a table fits a page."""

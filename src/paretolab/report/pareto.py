@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from paretolab.analysis.fronts import beats, hypervolume, on_front
+from paretolab.io.result_tables import Row, write_table
 from paretolab.report.charts import draw_front
 from paretolab.report.tables import HYPERVOLUME, rows_of
-from paretolab.study import layout
+from paretolab.storage import layout
+from paretolab.storage.layout import RESULTS, Job
 from paretolab.study.context import Context
 from paretolab.study.domain import Domain
-from paretolab.study.layout import RESULTS, Job
-from paretolab.study.tables import Row, write_table
 
 
 def run_pareto_test(

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from paretolab.io.result_tables import read_table
 from paretolab.ope.selection import Selection
 from paretolab.report.html import embedded
-from paretolab.study import layout
-from paretolab.study.layout import Job
-from paretolab.study.records import Manifest
-from paretolab.study.tables import read_table
+from paretolab.storage import layout
+from paretolab.storage.layout import Job
+from paretolab.storage.records import Manifest
 
 
 def selection_section(job: Job, manifests: Mapping[Job, Manifest]) -> dict[str, Any] | None:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paretolab.analysis.comparison import ENOUGH_SEEDS
+from paretolab.io.result_tables import Row, read_table
 from paretolab.report.comparisons import leading_metrics, study_metrics
 from paretolab.report.html import number
 from paretolab.report.tables import HYPERVOLUME, read_scores
-from paretolab.study import layout
+from paretolab.storage import layout
 from paretolab.study.domain import VALIDATION, Domain, Metric
-from paretolab.study.tables import Row, read_table
 
 
 @dataclass(frozen=True)

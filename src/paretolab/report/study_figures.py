@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paretolab.io.result_tables import read_table
 from paretolab.report.charts import draw_curve, draw_front, draw_ranking
 from paretolab.report.html import embedded
 from paretolab.report.standings import Contest
 from paretolab.report.tables import rows_of
-from paretolab.study import layout
+from paretolab.storage import layout
+from paretolab.storage.layout import Job
+from paretolab.storage.records import Manifest
 from paretolab.study.domain import Domain, Metric
-from paretolab.study.layout import Job
-from paretolab.study.records import Manifest
-from paretolab.study.tables import read_table
 
 MAX_CURVES = 24
 MAX_FRONT_ROWS = 40

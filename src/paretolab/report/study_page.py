@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from paretolab.analysis.comparison import ENOUGH_SEEDS
+from paretolab.io.result_tables import Row, read_table
 from paretolab.report.html import embedded, write_page
 from paretolab.report.paper import write_tables
 from paretolab.report.selection import selection_section
 from paretolab.report.standings import read_standings
 from paretolab.report.study_figures import MAX_RANKED, curves_section, front_section, ranking_figure
-from paretolab.study import layout
+from paretolab.storage import layout
+from paretolab.storage.layout import RESULTS, RUN_STAGES, Job
+from paretolab.storage.records import Manifest
 from paretolab.study.domain import Domain
-from paretolab.study.layout import RESULTS, RUN_STAGES, Job
-from paretolab.study.records import Manifest
 from paretolab.study.settings import flattened
-from paretolab.study.tables import Row, read_table
 
 MAX_PICTURES = 36
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.analysis.intervals import mean_interval
-from paretolab.study import layout
-from paretolab.study.layout import Job
-from paretolab.study.tables import Row, read_table, write_table
+from paretolab.io.result_tables import Row, read_table, write_table
+from paretolab.storage import layout
+from paretolab.storage.layout import Job
 
 HYPERVOLUME = "hypervolume"
 

@@ -2,7 +2,7 @@
 
 import math
 
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 
 
 def require_finite(loss: float, name: str, step: int) -> None:

@@ -6,7 +6,7 @@ product and one pass over its result, which adds the bias, normalises and applie
 
 import numpy as np
 
-from paretolab.study.compiling import Compiler
+from paretolab.compiling import Compiler
 
 EPSILON = 1e-5
 """LayerNorm's, as in torch."""

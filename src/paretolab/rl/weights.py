@@ -11,9 +11,9 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from paretolab.study.errors import InputError
-from paretolab.study.files import replacing
-from paretolab.study.formats import check_version
+from paretolab.errors import InputError
+from paretolab.io.files import replacing
+from paretolab.storage.formats import check_version
 
 if TYPE_CHECKING:
     import torch

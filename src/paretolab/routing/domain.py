@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from paretolab.errors import InputError
 from paretolab.routing import methods
 from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
 from paretolab.routing.problems import Problem, Testing
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
-from paretolab.study.errors import InputError
 from paretolab.study.method import Learner, Method, derived
 
 if TYPE_CHECKING:

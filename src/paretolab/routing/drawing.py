@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.io.figures import COLOURS, figure
 from paretolab.routing.instances import Instances, Routes
-from paretolab.study.figures import COLOURS, figure
 
 
 def draw_routes(path: Path, instances: Instances, routes: Routes, titles: Sequence[str]) -> None:

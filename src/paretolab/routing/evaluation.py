@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from paretolab.io.files import write_text
+from paretolab.io.result_tables import write_table
 from paretolab.routing import baselines, datasets
 from paretolab.routing.checker import objectives
 from paretolab.routing.drawing import draw_routes
@@ -16,8 +18,6 @@ from paretolab.routing.instances import Floats, Instances, Routes, standard
 from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
 from paretolab.study.context import Context
 from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
-from paretolab.study.files import write_text
-from paretolab.study.tables import write_table
 
 if TYPE_CHECKING:
     from paretolab.routing.domain import Routing

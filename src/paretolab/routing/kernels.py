@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from paretolab.study.compiling import Compiler
+from paretolab.compiling import Compiler
 
 Floats = NDArray[np.float32]
 Whole = NDArray[np.int64]

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from paretolab.errors import InputError
 from paretolab.rl.attention import tanh_clipped
 from paretolab.rl.weights import WEIGHTS_FILE, load_weights, save_weights
 from paretolab.routing.architecture import Architecture
@@ -13,7 +14,6 @@ from paretolab.routing.encoder import FEATURES, Encoder, node_features, spacings
 from paretolab.routing.environment import Environment, State
 from paretolab.routing.pointer import Pointer
 from paretolab.routing.tables import Tables
-from paretolab.study.errors import InputError
 
 SHIPPED = Path(__file__).parent / "models"
 NAMES = {"tsp": "the travelling salesman problem (tsp)", "op": "orienteering (op)"}

@@ -1,1 +1,1 @@
-"""The contract between the workflow and the domains."""
+"""The contract between the workflow and a domain: `Domain`, `Method` and `Context`."""

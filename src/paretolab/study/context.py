@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from paretolab.study.checkpoint import Checkpoint
-from paretolab.study.files import value_hash
-from paretolab.study.recorder import Recorder
+from paretolab.io.files import value_hash
+from paretolab.storage.checkpoint import Checkpoint
+from paretolab.storage.recorder import Recorder
 
 
 @dataclass(frozen=True, kw_only=True)

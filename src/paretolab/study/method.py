@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 from paretolab.study.settings import Settings
 
 if TYPE_CHECKING:

@@ -1,12 +1,16 @@
 """The base of every settings model."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Share = Annotated[float, Field(ge=0, le=1)]
+
+AFTER_DUMP: ContextVar[Callable[[Any, Any], Any] | None] = ContextVar("after_dump", default=None)
+"""By this the planner marks, in any dump of settings, those that no fingerprint is to hold."""
 
 
 class Settings(BaseModel):
@@ -15,6 +19,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    def model_dump(self, **options: Any) -> dict[str, Any]:
+        dumped = super().model_dump(**options)
+        return mark(self, dumped) if (mark := AFTER_DUMP.get()) else dumped
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")

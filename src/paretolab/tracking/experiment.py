@@ -21,9 +21,9 @@ from mlflow.entities import (
     ViewType,
 )
 
-from paretolab.study.files import value_hash
-from paretolab.study.journal import CurvePoint
-from paretolab.study.layout import Job
+from paretolab.io.files import value_hash
+from paretolab.storage.journal import CurvePoint
+from paretolab.storage.layout import Job
 from paretolab.tracking.links import write_links
 from paretolab.tracking.runs import Input, RunFiles, read_pareto, read_run, signature
 from paretolab.tracking.selection import read_selection

@@ -7,8 +7,8 @@ every run a new address.
 from collections.abc import Mapping
 from html import escape
 
-from paretolab.study.files import write_text
-from paretolab.study.layout import MLFLOW_LINKS, RESULTS
+from paretolab.io.files import write_text
+from paretolab.storage.layout import MLFLOW_LINKS, RESULTS
 from paretolab.tracking.store import chosen_uri, without_password
 
 _LOCAL_UI = "http://127.0.0.1:5000"

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from paretolab.study import layout
-from paretolab.study.files import value_hash
-from paretolab.study.journal import CurvePoint, Status, journals_of, read_history
-from paretolab.study.layout import RUN_STAGES, Job
-from paretolab.study.records import Failure, Manifest, Start
+from paretolab.io.files import value_hash
+from paretolab.io.result_tables import Row, read_table
+from paretolab.storage import layout
+from paretolab.storage.journal import CurvePoint, Status, journals_of, read_history
+from paretolab.storage.layout import RUN_STAGES, Job
+from paretolab.storage.records import Failure, Manifest, Start
 from paretolab.study.settings import flattened
-from paretolab.study.tables import Row, read_table
 from paretolab.tracking.selection import SelectionResult
 
 

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from paretolab.io.result_tables import read_table
 from paretolab.ope.assessment import Bounded
 from paretolab.ope.selection import Selection
-from paretolab.study import layout
-from paretolab.study.layout import Job
-from paretolab.study.records import Manifest
-from paretolab.study.tables import read_table
+from paretolab.storage import layout
+from paretolab.storage.layout import Job
+from paretolab.storage.records import Manifest
 
 
 @dataclass(frozen=True)

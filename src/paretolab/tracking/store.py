@@ -6,8 +6,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from paretolab.study.errors import InputError
-from paretolab.study.files import value_hash
+from paretolab.errors import InputError
+from paretolab.io.files import value_hash
 
 DATABASE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")

@@ -8,8 +8,8 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy.exc import SQLAlchemyError
 
-from paretolab.study.errors import InputError
-from paretolab.study.layout import STATE, runs_on_disk
+from paretolab.errors import InputError
+from paretolab.storage.layout import STATE, runs_on_disk
 from paretolab.tracking.store import (
     DATABASE,
     chosen_uri,

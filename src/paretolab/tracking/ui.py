@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from paretolab.study.errors import InputError
-from paretolab.study.layout import runs_on_disk
+from paretolab.errors import InputError
+from paretolab.storage.layout import runs_on_disk
 from paretolab.tracking.store import chosen_uri, tracking_uri
 from paretolab.tracking.sync import sync_directory
 

@@ -8,9 +8,9 @@ import sys
 import time
 from datetime import UTC, datetime
 
-from paretolab.study.claims import Claim, running_jobs
-from paretolab.study.errors import InputError
-from paretolab.study.layout import LOGS, WORKFLOW_CLAIM, runs_on_disk
+from paretolab.errors import InputError
+from paretolab.storage.claims import Claim, running_jobs
+from paretolab.storage.layout import LOGS, WORKFLOW_CLAIM, runs_on_disk
 
 INTERVAL_S = 10.0
 _STARTED = datetime.now(UTC)

@@ -13,7 +13,7 @@ from paretolab.circuit.problem import Multiplier, VectorAdder
 from paretolab.circuit.rtl import tree_verilog
 from paretolab.circuit.settings import Synthesis
 from paretolab.circuit.tree import dadda, wallace
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from paretolab.circuit.library import logic
 from paretolab.circuit.library.cells import FALL, RISE
 from paretolab.circuit.library.reader import read_library
 from paretolab.circuit.problem import Multiplier
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 
 
 @pytest.fixture

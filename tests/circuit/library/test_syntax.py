@@ -10,7 +10,7 @@ from paretolab.circuit.library import syntax
 from paretolab.circuit.library.reader import library_of
 from paretolab.circuit.library.selection import trimmed
 from paretolab.circuit.library.syntax import Group, liberty_text, parse_liberty, read_liberty
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 
 UNTIDY = r"""/* a { comment */ // and ( another
 library("my lib") {

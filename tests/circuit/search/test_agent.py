@@ -8,8 +8,8 @@ from searching import SMALL
 from paretolab.circuit.methods import Dqn, MultiTask
 from paretolab.circuit.problem import Multiplier
 from paretolab.circuit.search.steps import Step
+from paretolab.errors import InputError
 from paretolab.rl.weights import WEIGHTS_FILE
-from paretolab.study.errors import InputError
 
 
 def remembered(search, task=0, drop=(2.0, -1.0), imagined=False):

@@ -11,7 +11,7 @@ from paretolab.circuit.search.players import Annealer
 from paretolab.circuit.search.progress import PROGRESS_FILE
 from paretolab.circuit.stored import read_record
 from paretolab.rl.weights import WEIGHTS_FILE
-from paretolab.study.checkpoint import Interrupted
+from paretolab.storage.checkpoint import Interrupted
 
 SHORT = {"steps": 18, "episode_steps": 3}
 AGENT = {**SHORT, **SMALL}

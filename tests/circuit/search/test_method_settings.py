@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from paretolab.pipeline.config import check_config
+from paretolab.errors import InputError
 from paretolab.pipeline.packaged import CONFIGS
-from paretolab.pipeline.plan import make_plan
-from paretolab.pipeline.yaml_file import read_yaml
-from paretolab.study.errors import InputError
+from paretolab.pipeline.planning.config import check_config
+from paretolab.pipeline.planning.plan import make_plan
+from paretolab.pipeline.planning.yaml_file import read_yaml
 
 PRETRAINED = {"kind": "pretrained", "samples": 50}
 MISTAKES = [

@@ -10,7 +10,7 @@ from paretolab.circuit.search.spaces import StageSpace, open_space
 from paretolab.circuit.search.steps import take_steps
 from paretolab.circuit.search.tasks import Task
 from paretolab.circuit.tree import TreeSpace, dadda
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 
 PROBLEMS = [
     Multiplier(bits=6),

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from paretolab.errors import InputError
 from paretolab.routing.solving.plane import embed, in_unit_square, project
 from paretolab.routing.solving.reading import read_task
 from paretolab.routing.solving.tsplib import read_route
-from paretolab.study.errors import InputError
 
 TSP = """NAME : box
 TYPE : TSP

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from paretolab.study.files import value_hash
+from paretolab.io.files import value_hash
 
 FORMAT_VERSION = 1
 

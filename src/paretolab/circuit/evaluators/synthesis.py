@@ -17,7 +17,7 @@ from paretolab.circuit.settings import Synthesis
 from paretolab.circuit.tools.programs import ToolError, ToolTimeout
 from paretolab.circuit.tools.yosys import run_yosys, workspace, yosys_version
 from paretolab.circuit.tree import Tree
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 
 REVISION = 1
 

@@ -21,7 +21,7 @@ from paretolab.circuit.library.cells import (
 from paretolab.circuit.library.logic import NAND, NOR, TRUE, VARIABLES, parse_function
 from paretolab.circuit.library.selection import pins, trimmed
 from paretolab.circuit.library.syntax import Group, read_liberty
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
 _SLEW_AXES = ("input_net_transition", "input_transition_time")

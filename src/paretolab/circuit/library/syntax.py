@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paretolab.study.errors import InputError
-from paretolab.study.text import encoding_of
+from paretolab.errors import InputError
+from paretolab.io.text import encoding_of
 
 MAX_BYTES = 500_000_000
 MAX_DEPTH = 32

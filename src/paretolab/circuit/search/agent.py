@@ -17,6 +17,7 @@ from paretolab.circuit.search.settings import TOTAL_WEIGHT, ModelBased
 from paretolab.circuit.search.spaces import Node, Space
 from paretolab.circuit.search.steps import Step
 from paretolab.circuit.search.tasks import Task
+from paretolab.errors import InputError
 from paretolab.rl.dqn import decayed, double_q_target, epsilon_greedy, scalarised, softmax_action
 from paretolab.rl.exploration import Distillation, novelty_bonus, seed_weights
 from paretolab.rl.finite import require_finite
@@ -25,8 +26,7 @@ from paretolab.rl.moments import Moments
 from paretolab.rl.optimiser import Optimiser
 from paretolab.rl.replay import Replay, sample_mixed
 from paretolab.rl.weights import WEIGHTS_FILE, choose_device, load_weights, save_weights
-from paretolab.study.checkpoint import State
-from paretolab.study.errors import InputError
+from paretolab.storage.checkpoint import State
 
 _KIND = "tree Q network"
 

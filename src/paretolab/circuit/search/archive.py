@@ -15,7 +15,7 @@ from paretolab.circuit.search.settings import TOTAL_WEIGHT
 from paretolab.circuit.settings import Direct, Synthesis
 from paretolab.circuit.stored import read_record, write_record
 from paretolab.circuit.tree import Tree, wallace
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
 TREES_FILE = "trees.json"

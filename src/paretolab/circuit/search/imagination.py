@@ -20,7 +20,7 @@ from paretolab.circuit.search.tasks import Task
 from paretolab.circuit.stored import write_record
 from paretolab.circuit.tree import Tree
 from paretolab.rl.weights import choose_device
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 
 
 class Imagination(ABC):

@@ -18,7 +18,7 @@ from paretolab.circuit.search.schedulers import Scheduler
 from paretolab.circuit.search.spaces import Node, Space
 from paretolab.circuit.search.steps import take_steps
 from paretolab.circuit.search.tasks import Task
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import numpy as np
 
 from paretolab.circuit.search.spaces import Node
 from paretolab.circuit.search.steps import Step
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 
 
 class Player:

@@ -8,7 +8,7 @@ import numpy as np
 from paretolab.circuit.methods import Restarting
 from paretolab.circuit.search.players import Player
 from paretolab.circuit.search.spaces import Node, Space
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 
 _TIE = 1e-9
 

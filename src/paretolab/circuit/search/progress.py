@@ -13,8 +13,8 @@ from paretolab.circuit.methods import Walk
 from paretolab.circuit.search.archive import Archive, weights_of
 from paretolab.circuit.search.tasks import Task
 from paretolab.circuit.stored import write_record
-from paretolab.study.checkpoint import State
-from paretolab.study.recorder import Recorder
+from paretolab.storage.checkpoint import State
+from paretolab.storage.recorder import Recorder
 
 PROGRESS_FILE = "progress.json"
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from paretolab.circuit.methods import MultiTask
 from paretolab.circuit.search.tasks import Task
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 
 _SPARSEST_STEP = 0.1, 1 / 3
 _META_STEP = 0.05, 1 / 6

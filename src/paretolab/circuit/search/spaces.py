@@ -11,7 +11,7 @@ from paretolab.circuit.kernels.stage_edits import allowed_stage_edits, edit_at_s
 from paretolab.circuit.search.archive import Archive
 from paretolab.circuit.search.settings import TOTAL_WEIGHT, Actions, StartTree
 from paretolab.circuit.tree import CLASSIC_TREES, Tree, TreeSpace
-from paretolab.study.errors import InputError
+from paretolab.errors import InputError
 
 # Few, since their small arrays fragment the heap between tensors: 4,096 cost a learner 1 GB.
 _CACHED_NODES = 256

@@ -13,7 +13,7 @@ from paretolab.rl.exploration import seed_weights
 from paretolab.rl.finite import require_finite
 from paretolab.rl.optimiser import Optimiser
 from paretolab.rl.weights import save_weights
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 
 _ROWS_AT_ONCE = 1024
 

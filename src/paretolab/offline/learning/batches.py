@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from paretolab.errors import InputError
 from paretolab.ope.episodes import Episodes
 from paretolab.rl.scaling import Scaling
-from paretolab.study.errors import InputError
 
 
 class Transitions(NamedTuple):

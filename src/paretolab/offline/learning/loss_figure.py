@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.io.figures import COLOURS, figure
 from paretolab.ope.episodes import Floats
-from paretolab.study.figures import COLOURS, figure
 
 _WINDOW_SHARE = 0.05
 

@@ -17,7 +17,7 @@ from paretolab.rl.finite import require_finite
 from paretolab.rl.perceptrons import Perceptrons
 from paretolab.rl.temperature import Temperature
 from paretolab.rl.weights import WEIGHTS_FILE
-from paretolab.study.checkpoint import State
+from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
 

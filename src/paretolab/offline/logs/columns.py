@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.errors import InputError
+from paretolab.io.lines import quoted
 from paretolab.offline.logs.log import (
     MAX_ACTIONS,
     Log,
@@ -17,8 +19,6 @@ from paretolab.offline.logs.log import (
     refuse,
 )
 from paretolab.ope.episodes import Episodes, Floats, Ints, Names, following
-from paretolab.study.errors import InputError
-from paretolab.study.lines import quoted
 
 LABELS = ("episode", "group")
 FLAGS = ("terminated", "truncated", "allowed", "next_allowed")

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.errors import InputError
+from paretolab.io.lines import Numbers, csv_rows, read_lines
+from paretolab.io.result_tables import unescaped, write_columns
 from paretolab.offline.logs.columns import (
     FLAGS,
     LABELS,
@@ -17,9 +20,6 @@ from paretolab.offline.logs.columns import (
 )
 from paretolab.offline.logs.log import Log, check_size
 from paretolab.ope.episodes import Episodes
-from paretolab.study.errors import InputError
-from paretolab.study.lines import Numbers, csv_rows, read_lines
-from paretolab.study.tables import unescaped, write_columns
 
 
 def header_delimiter(line: str) -> str | None:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.errors import InputError
+from paretolab.io.files import first_bytes, writing
+from paretolab.io.lines import quoted, read_lines
 from paretolab.offline.logs import csv_table, text_formats
 from paretolab.offline.logs.log import Log
-from paretolab.study.errors import InputError
-from paretolab.study.files import first_bytes, writing
-from paretolab.study.lines import quoted, read_lines
 
 _MAX_TITLE_LINES = 100
 _KEY = re.compile(r"\s*(?:state|action|reward|next[\s_]*state|done)([\s_]*chain)?\s*=", re.I)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from paretolab.errors import InputError
+from paretolab.io.files import file_hash
 from paretolab.offline.logs.files import read_log
 from paretolab.offline.logs.log import Log, check_size
 from paretolab.ope.episodes import Episodes
-from paretolab.study.errors import InputError
-from paretolab.study.files import file_hash
 
 
 def read_logs(paths: Sequence[Path]) -> Log:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.errors import InputError
 from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
-from paretolab.study.errors import InputError
 
 MAX_FEATURES = 10_000
 MAX_ACTIONS = 1_000

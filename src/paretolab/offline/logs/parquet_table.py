@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from paretolab.errors import InputError
+from paretolab.io.files import replacing
 from paretolab.offline.logs.columns import LABELS, Labels, Layout, as_columns, assemble
 from paretolab.offline.logs.log import MAX_ACTIONS, Log, at_lines, check_size, refuse
 from paretolab.ope.episodes import Episodes, Floats
-from paretolab.study.errors import InputError
-from paretolab.study.files import replacing
-from paretolab.study.formats import check_version
+from paretolab.storage.formats import check_version
 
 FORMAT_VERSION = 1
 

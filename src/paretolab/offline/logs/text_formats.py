@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.errors import InputError
+from paretolab.io.files import replacing
+from paretolab.io.lines import Numbers, quoted, read_lines
 from paretolab.offline.logs.log import Log, Where, as_actions, at_lines, check_size
 from paretolab.ope.episodes import Episodes, Flags, Floats, Ints, following
-from paretolab.study.errors import InputError
-from paretolab.study.files import replacing
-from paretolab.study.lines import Numbers, quoted, read_lines
 
 _BUFFER_KEYS = ("state", "action", "reward", "next_state", "done")
 _SEQUENCE_KEYS = ("state chain", "action chain", "reward chain")

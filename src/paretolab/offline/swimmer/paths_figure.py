@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.lines import Line2D
 
+from paretolab.io.figures import COLOURS, figure
 from paretolab.offline.swimmer import task
 from paretolab.ope.episodes import Episodes
-from paretolab.study.figures import COLOURS, figure
 
 SHOWN = 16
 

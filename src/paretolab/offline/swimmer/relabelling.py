@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from paretolab.errors import InputError
 from paretolab.offline.logs.log import Log, as_actions, refuse
 from paretolab.offline.swimmer import task
 from paretolab.offline.swimmer.rollouts import until_arrival
 from paretolab.ope.episodes import Episodes, Floats
-from paretolab.study.errors import InputError
 
 
 def checked(log: Log, needs_outcomes: bool = True) -> Episodes:

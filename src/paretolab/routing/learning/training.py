@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from paretolab.errors import InputError
 from paretolab.rl.exploration import seed_weights
 from paretolab.rl.finite import require_finite
 from paretolab.rl.weights import WEIGHTS_FILE, choose_device
@@ -20,7 +21,6 @@ from paretolab.routing.methods import ModelMethod
 from paretolab.routing.model import Model, load_model, save_model
 from paretolab.routing.problems import Problem
 from paretolab.study.context import Context
-from paretolab.study.errors import InputError
 
 
 @dataclass

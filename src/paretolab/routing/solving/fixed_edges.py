@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from paretolab.errors import InputError
 from paretolab.routing.instances import Floats
 from paretolab.routing.solving.search import Route
-from paretolab.study.errors import InputError
 
 
 def join_edges(edges: list[tuple[int, int]], ids: list[int], place: str) -> list[list[int]]:

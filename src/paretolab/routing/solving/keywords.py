@@ -6,8 +6,8 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paretolab.study.errors import InputError
-from paretolab.study.lines import Numbers, quoted, read_lines
+from paretolab.errors import InputError
+from paretolab.io.lines import Numbers, quoted, read_lines
 
 _KEYS = ("TYPE", "DIMENSION", "COST_LIMIT", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT")
 _SECTION = re.compile(r"(\w+_SECTION|FIXED_EDGES)\b\s*:?(.*)", re.IGNORECASE)

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from paretolab.routing.solving.metrics import distances, euclidean, great_circle_km
-from paretolab.routing.solving.plane import project
-from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, Task, check_range
-from paretolab.routing.solving.tsplib import read_tsplib
-from paretolab.study.errors import InputError
-from paretolab.study.lines import check_file_size, quoted, read_lines
-from paretolab.study.user_table import (
+from paretolab.errors import InputError
+from paretolab.io.lines import check_file_size, quoted, read_lines
+from paretolab.io.user_table import (
     MAX_BYTES,
     MAX_TITLE_LINES,
     Column,
     UserTable,
     read_user_table,
 )
+from paretolab.routing.solving.metrics import distances, euclidean, great_circle_km
+from paretolab.routing.solving.plane import project
+from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, Task, check_range
+from paretolab.routing.solving.tsplib import read_tsplib
 
 _KEYWORD = re.compile(
     r"\s*(DIMENSION\s*[:=\s]\s*\d+\s*$|EDGE_WEIGHT_TYPE\b|(NODE_COORD|TOUR)_SECTION\b)", re.I

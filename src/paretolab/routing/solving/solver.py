@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from paretolab.errors import InputError
 from paretolab.routing.solving.fixed_edges import binding, with_paths
 from paretolab.routing.solving.plane import in_unit_square
 from paretolab.routing.solving.search import Orienteering, Route, Tours, from_depot, improve
 from paretolab.routing.solving.task import Task
-from paretolab.study.errors import InputError
 
 MAX_MODEL_NODES = 2000
 _PROPOSALS = ((200, 32, 8), (500, 16, 4), (MAX_MODEL_NODES, 8, 2))

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from paretolab.errors import InputError
 from paretolab.routing.instances import Floats
 from paretolab.routing.solving.search import Route, route_length
-from paretolab.study.errors import InputError
 
 MAX_NODES = 10_000
 """The distances of so many take 800 MB."""

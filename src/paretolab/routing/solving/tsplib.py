@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from paretolab.errors import InputError
+from paretolab.io.lines import quoted
 from paretolab.routing.instances import Floats
 from paretolab.routing.solving.fixed_edges import join_edges
 from paretolab.routing.solving.keywords import KeywordFile, Section, read_keyword_file
 from paretolab.routing.solving.metrics import TSPLIB_METRICS, decimal_degrees, distances
 from paretolab.routing.solving.plane import embed, project
 from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, Task, check_range
-from paretolab.study.errors import InputError
-from paretolab.study.lines import quoted
 
 _COORDINATES, _DISPLAY = "NODE_COORD_SECTION", "DISPLAY_DATA_SECTION"
 _WEIGHTS, _SCORES = "EDGE_WEIGHT_SECTION", "NODE_SCORE_SECTION"

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from paretolab.errors import InputError
+from paretolab.io.files import write_json, write_text
+from paretolab.io.result_tables import write_table
 from paretolab.routing.instances import Instances
 from paretolab.routing.solving.search import Route
 from paretolab.routing.solving.solver import Answer
 from paretolab.routing.solving.task import Task
-from paretolab.study.errors import InputError
-from paretolab.study.files import write_json, write_text
-from paretolab.study.tables import write_table
 
 FORMAT_VERSION = 1
 

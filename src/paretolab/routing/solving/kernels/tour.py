@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretolab.study.compiling import Compiler
+from paretolab.compiling import Compiler
 
 SIZE, WAITING, RANDOM = range(3)
 """The places in `Search.counts`."""

@@ -1,0 +1,35 @@
+"""The errors that users see without a traceback."""
+
+import errno
+import os
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class InputError(Exception):
+    """A mistake in a user's file, setting or command. The message says where, and what to do."""
+
+
+class WorkflowFailed(Exception):
+    """Some jobs failed, through no mistake of the user's. The message names them and their logs."""
+
+
+def says_disk_full(text: str) -> bool:
+    """Libraries wrap the system's error in their own, but keep its words."""
+    return any(os.strerror(number) in text for number in (errno.ENOSPC, errno.EDQUOT))
+
+
+def disk_full() -> InputError:
+    return InputError(
+        f"{Path.cwd()}: the disk is full, or your quota is used up. Finished results are unharmed. "
+        "Free some space, and the same command resumes."
+    )
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `known`, or lists them all when none is near."""
+    choices = sorted(known)
+    if near := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(choices)}."

@@ -1,0 +1,1 @@
+"""Sending jobs to Slurm, and following them there."""

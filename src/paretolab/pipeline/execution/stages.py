@@ -1,0 +1,254 @@
+"""What each stage does, from preparing its folder to writing its manifest."""
+
+import shutil
+import signal
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from paretolab.errors import InputError
+from paretolab.io.files import file_hash, flush_to_disk
+from paretolab.io.result_tables import write_table
+from paretolab.io.sources import locate
+from paretolab.pipeline.execution.determinism import seed_global_generators
+from paretolab.pipeline.planning.config import StudySpec
+from paretolab.pipeline.planning.plan import Plan, Task, result_settings
+from paretolab.storage import layout
+from paretolab.storage.checkpoint import Checkpoint, Interrupted
+from paretolab.storage.journal import Journal
+from paretolab.storage.layout import RUN_STAGES, STAGES_WITH_OWN_FOLDER, Job
+from paretolab.storage.progress import ProgressWriter
+from paretolab.storage.recorder import Recorder
+from paretolab.storage.records import Manifest, Start
+from paretolab.study.context import Context
+from paretolab.study.domain import Run
+
+
+@dataclass(frozen=True)
+class _Work:
+    plan: Plan
+    job: Job
+    context: Context
+    files: list[str] = field(default_factory=list)
+    """What the stage wrote, if it shares its folder with others."""
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def study(self) -> StudySpec:
+        return self.plan.config.studies[self.job.study]
+
+    def planned(self, stage: str) -> list[Job]:
+        return [job for job in self.plan.jobs_of(self.job.study) if job.stage == stage]
+
+
+def run_stage(
+    plan: Plan, job: Job, start: Start, journal: Journal | None, stoppable: bool = True
+) -> None:
+    """If `stoppable`, it takes over SIGINT and SIGTERM for good, as a job's process may."""
+    job.manifest.unlink(missing_ok=True)
+    if job.stage in STAGES_WITH_OWN_FOLDER and job.folder.exists():
+        shutil.rmtree(job.folder)
+    job.folder.mkdir(parents=True, exist_ok=True)
+    context = _context(plan, job, start, journal)
+    seed_global_generators(context.seed)
+    if stoppable:
+        _stop_on_signals(context.checkpoint)
+
+    work = _Work(plan, job, context)
+    try:
+        _STAGES[job.stage](work)
+    finally:
+        # Snakemake no longer counts a result that arrives now, and a cluster that signals every
+        # process may have broken the job's workers. Either way the last checkpoint stands.
+        if context.checkpoint.stop_requested:
+            raise Interrupted
+    if context.recorder.rows or job.stage == "train":
+        rows = (
+            {"step": int(step), "metric": metric, "value": value}
+            for step, values in context.recorder.rows
+            for metric, value in values.items()
+        )
+        write_table(_unused(job, layout.CURVES), ("step", "metric", "value"), rows)
+
+    names = work.files
+    if job.stage in STAGES_WITH_OWN_FOLDER:
+        names = [p.relative_to(job.folder).as_posix() for p in job.folder.rglob("*") if p.is_file()]
+    for name in names:  # or a power cut could leave the manifest without them
+        flush_to_disk(job.folder / name)
+    Manifest(
+        **dict(start),
+        finished=datetime.now(UTC),
+        files={name: file_hash(job.folder / name) for name in sorted(names)},
+        notes=context.recorder.notes,
+        details=work.details,
+    ).write(_unused(job, job.manifest.name))
+    context.checkpoint.discard()
+
+
+def _context(plan: Plan, job: Job, start: Start, journal: Journal | None) -> Context:
+    task = plan.tasks[job.key]
+    recorder = Recorder(journal.log if journal else None, ProgressWriter(job.progress))
+    after = [Job.from_key(key) for key in task.after]
+    interval_s = plan.config.checkpoint_interval_s
+    layout.CACHE.mkdir(parents=True, exist_ok=True)
+    return Context(
+        folder=job.folder,
+        seed=job.seed if job.stage in RUN_STAGES else 0,
+        recorder=recorder,
+        checkpoint=Checkpoint(job.checkpoint, start.stamp(), recorder, interval_s),
+        cache=layout.CACHE,
+        threads=task.threads,
+        files=_located_files(task),
+        datasets={other.item: other.folder for other in after if other.stage == "dataset"},
+        trained=job.at("train").folder if job.stage in ("evaluate", "ope") else Path(),
+    )
+
+
+def _located_files(task: Task) -> dict[str, Path]:
+    paths = {key: locate(file.source) for key, file in task.files.items()}
+    for key, path in paths.items():
+        if file_hash(path) != task.files[key].sha256:
+            raise InputError(f"{path}: it changed after the workflow started. Run again.")
+    return paths
+
+
+def _stop_on_signals(checkpoint: Checkpoint) -> None:
+    def stop(*_: object) -> None:
+        asked_before, checkpoint.stop_requested = checkpoint.stop_requested, True
+        if not checkpoint.in_use and not asked_before:
+            raise Interrupted
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+
+
+def _unused(job: Job, name: str) -> Path:
+    if (job.folder / name).exists():
+        raise ValueError(f"the workflow writes {name} in {job.folder}, so a domain must not")
+    return job.folder / name
+
+
+def _dataset(work: _Work) -> None:
+    work.study.load_domain().build_dataset(work.job.item, work.context)
+
+
+def _train(work: _Work) -> None:
+    work.study.load_method(work.job.method).train(work.study.load_domain(), work.context)
+    for later in ("evaluate", "ope"):
+        _unused(work.job, later)
+
+
+def _evaluate(work: _Work) -> None:
+    method = work.study.load_method(work.job.method)
+    result = work.study.load_domain().evaluate(method, work.context)
+    columns = ("case", "metric", "value")
+    write_table(_unused(work.job, layout.SCORES), columns, map(vars, result.scores))
+    if parts := [vars(score) | {"value": v} for score in result.scores for v in score.scenarios]:
+        write_table(_unused(work.job, layout.SCENARIO_SCORES), columns, parts)
+    values = dict.fromkeys(name for point in result.points for name in point.values)
+    points = ({**point.values, **asdict(point)} for point in result.points)
+    write_table(_unused(work.job, layout.CANDIDATES), ("case", "label", *values, "file"), points)
+
+
+def _ope(work: _Work) -> None:
+    method = work.study.load_method(work.job.method)
+    estimates = map(asdict, work.study.load_domain().ope(method, work.context))
+    columns = ("estimator", "value", "low", "high", "true_value")
+    write_table(_unused(work.job, layout.ESTIMATES), columns, estimates)
+
+
+def _select(work: _Work) -> None:
+    runs = [
+        Run(
+            job.method,
+            job.seed,
+            work.study.load_method(job.method),
+            job.at("train").folder,
+            job.folder,
+        )
+        for job in work.planned("ope")
+    ]
+    work.study.load_domain().select(runs, work.context)
+
+
+def _collect(work: _Work) -> None:
+    from paretolab.report.tables import collect
+
+    work.files.extend(collect(work.job.folder, work.planned("evaluate"), work.planned("ope")))
+
+
+def _pareto(work: _Work) -> None:
+    from paretolab.report.pareto import run_pareto_test
+
+    domain = work.study.load_domain()
+    reference = work.study.reference or domain.reference_point(work.context.datasets)
+    work.details["reference"] = {name: float(value) for name, value in reference.items()}
+    run_pareto_test(domain, work.planned("evaluate"), reference, work.context)
+
+
+def _summarize(work: _Work) -> None:
+    from paretolab.report.comparisons import study_metrics, write_comparisons
+    from paretolab.report.tables import read_scores, summarize
+
+    folder, metrics = work.job.folder, study_metrics(work.study.load_domain())
+    scores = read_scores(folder, with_hypervolume=bool(work.planned("pareto")))
+    summarize(folder, scores)
+    write_comparisons(folder, scores, work.planned("evaluate"), metrics, work.study.sweeps())
+    work.files.extend([layout.SUMMARY, layout.COMPARISONS, layout.SWEEPS])
+
+
+def _report(work: _Work) -> None:
+    from paretolab.report.study_page import write_study_page
+
+    study = work.study
+    jobs = [job for stage in STAGES_WITH_OWN_FOLDER for job in work.planned(stage)]
+    present = {job.method for job in jobs if job.stage == "train"}
+    methods = {
+        name: {"algorithm": spec.algorithm, **result_settings(study.load_method(name))}
+        for name, spec in study.methods.items()
+        if name in present
+    }
+    # No job before this one may have needed a dataset that is being built again.
+    jobs = [job for job in jobs if job.stage != "dataset" or job.manifest.exists()]
+    missing = work.plan.tasks[work.job.key].settings.get("missing", ())
+    tracked = work.plan.config.tracking != "none"
+    domain, sweeps = study.load_domain(), study.sweeps()
+    page = write_study_page(work.job.study, domain, methods, jobs, missing, sweeps, tracked)
+    work.details.update(page)
+    paper = sorted((work.job.folder / layout.PAPER).glob("[!.]*"))
+    work.files.extend([layout.REPORT, *(f"{layout.PAPER}/{path.name}" for path in paper)])
+
+
+def _index(work: _Work) -> None:
+    from paretolab.report.index_page import write_index_page
+
+    write_index_page()
+    work.files.append(layout.REPORT)
+
+
+def _track(work: _Work) -> None:
+    from paretolab.tracking.store import store_id
+    from paretolab.tracking.sync import sync
+
+    work.details["store"] = store_id()
+    try:
+        sync()
+    except InputError as error:  # the results are whole, and a later sync completes the record
+        work.context.recorder.note(str(error))
+
+
+_STAGES: dict[str, Callable[[_Work], None]] = {
+    "dataset": _dataset,
+    "train": _train,
+    "evaluate": _evaluate,
+    "ope": _ope,
+    "select": _select,
+    "collect": _collect,
+    "pareto": _pareto,
+    "summarize": _summarize,
+    "report": _report,
+    "index": _index,
+    "track": _track,
+}

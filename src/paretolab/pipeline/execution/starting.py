@@ -1,0 +1,23 @@
+"""What a job knows as it starts."""
+
+import uuid
+from datetime import UTC, datetime
+
+from paretolab.pipeline.planning.plan import Plan
+from paretolab.pipeline.planning.provenance import provenance
+from paretolab.storage.layout import Job
+from paretolab.storage.records import Manifest, Start
+
+
+def new_start(plan: Plan, job: Job) -> Start:
+    task = plan.tasks[job.key]
+    return Start(
+        job=job.key,
+        id=uuid.uuid4().hex,
+        fingerprint=task.fingerprint,
+        settings=task.settings,
+        input_files=task.files,
+        input_jobs={k: Manifest.read(Job.from_key(k).manifest).as_input() for k in task.after},
+        provenance=provenance(task.outside_code),
+        started=datetime.now(UTC),
+    )

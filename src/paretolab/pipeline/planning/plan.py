@@ -1,0 +1,211 @@
+"""The jobs that a config asks for, each with its fingerprint and resources."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, InstanceOf
+
+from paretolab.errors import InputError
+from paretolab.io.sources import content_hash
+from paretolab.pipeline.planning.added_settings import KnownSettings
+from paretolab.pipeline.planning.config import Config, StudySpec, check_config
+from paretolab.pipeline.planning.fingerprints import Recipe
+from paretolab.pipeline.planning.plugins import allow_imports_from
+from paretolab.pipeline.planning.provenance import outside_code
+from paretolab.pipeline.planning.validation import located
+from paretolab.storage.layout import KNOWN_SETTINGS, RUN_STAGES, Job
+from paretolab.storage.records import InputFile, Record
+from paretolab.study.domain import Domain, Needs
+from paretolab.study.method import Method
+
+# Raise the revision when the tables or reports would now come out differently.
+_SUMMARIES = Needs(revision=2, mem_mb=1000, runtime_min=15)
+
+
+class Task(BaseModel):
+    """What a job depends on and asks for."""
+
+    fingerprint: str
+    settings: dict[str, Any]
+    files: dict[str, InputFile]
+    after: list[str]
+    """The keys of the jobs whose results it reads."""
+    threads: int
+    mem_mb: int
+    runtime_min: int
+    gpus: int = 0
+    outside_code: dict[str, str] = {}
+    """The hash of each user's module that it runs. This is no part of its fingerprint."""
+    work: str = ""
+    """The second key, without names."""
+    recipe: InstanceOf[Recipe] | None = Field(None, exclude=True)
+    """A plan that was read from a file has none."""
+
+
+class Plan(Record):
+    config: Config
+    import_folders: list[str]
+    tasks: dict[str, Task]
+    """By job key, each after those that it reads."""
+    source: str = ""
+    """The config's path, for messages."""
+    known_settings: KnownSettings = KnownSettings()
+
+    def jobs_of(self, study: str) -> list[Job]:
+        return [job for job in map(Job.from_key, self.tasks) if job.study == study]
+
+
+def make_plan(data: Any, source: Path) -> Plan:
+    """Check a config and all the files that it names, which start at the working directory."""
+    import_folders = [str(Path.cwd()), str(source.absolute().parent)]
+    allow_imports_from(import_folders)
+    name = _shortest(source)
+    return plan_config(check_config(data, name), import_folders, name)
+
+
+def plan_config(config: Config, import_folders: list[str], source: str) -> Plan:
+    """From the input files and the code as they are now."""
+    planner = _Planner()
+    known = KnownSettings.find(KNOWN_SETTINGS) or KnownSettings()
+    with known.marking():
+        reports = [planner.add_study(*named) for named in config.studies.items()]
+    index = planner.add(Job("index"), _SUMMARIES, after=reports)
+    if config.tracking != "none":
+        planner.add(Job("track"), Needs(runtime_min=120), after=[index])
+    return Plan(
+        config=config,
+        import_folders=import_folders,
+        tasks=planner.tasks,
+        source=source,
+        known_settings=known,
+    )
+
+
+def result_settings(method: Method) -> dict[str, Any]:
+    """A method's settings, without those that only ask the cluster for resources."""
+    return method.model_dump(mode="json", exclude={"mem_mb", "runtime"})
+
+
+def _shortest(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+class _Planner:
+    def __init__(self) -> None:
+        self.tasks: dict[str, Task] = {}
+        self._content_hash = cache(content_hash)
+
+    def add_study(self, name: str, study: StudySpec) -> Job:
+        """Add every job of a study, and return its last."""
+        domain = study.load_domain()
+        scored: list[Job] = []
+        known = len(self.tasks)
+        code = {"": outside_code(type(domain))}
+        for method_name, spec in study.methods.items():
+            method = study.load_method(method_name)
+            code[method_name] = outside_code(type(domain), type(method))
+            with located(spec.where):
+                domain.check(method)
+                train = _with_method(domain.train_needs(method), spec.algorithm, method)
+                later = {"evaluate": domain.evaluate_needs(method), "ope": domain.ope_needs(method)}
+                self._hashed(method.files())
+            with located(study.where):
+                for seed in study.seeds:
+                    run = self._add_reader(Job.of_run(name, method_name, seed), train, domain)
+                    scored += [
+                        self._add_reader(run.at(stage), needs, domain, [run])
+                        for stage, needs in later.items()
+                        if needs is not None
+                    ]
+
+        results = [self.add(Job("collect", name), _SUMMARIES, after=scored)]
+        selections = []
+        with located(study.where):
+            if picking := domain.select_needs():
+                estimated = [job for job in scored if job.stage == "ope"]
+                selections.append(self._add_reader(Job("select", name), picking, domain, estimated))
+            if test := domain.pareto_test():
+                directions = {key: domain.metrics()[key].direction for key in test.objectives}
+                needs = replace(
+                    _SUMMARIES,
+                    settings={
+                        "objectives": directions,
+                        "case": test.case,
+                        "reference": study.reference,
+                    },
+                    datasets=() if study.reference else test.datasets,
+                )
+                evaluations = [job for job in scored if job.stage == "evaluate"]
+                after = [*results, *evaluations]
+                results.append(self._add_reader(Job("pareto", name), needs, domain, after))
+            shown = {"domain": study.domain, "study": domain.as_json(), "notes": domain.notes()}
+        for job in map(Job.from_key, islice(self.tasks, known, None)):
+            self.tasks[job.key].outside_code = code[job.method if job.stage in RUN_STAGES else ""]
+        compared = {
+            "directions": [[key, metric.direction] for key, metric in domain.metrics().items()],
+            "sweeps": {sweep: sorted(members) for sweep, members in study.sweeps().items()},
+        }
+        summary = self.add(Job("summarize", name), replace(_SUMMARIES, settings=compared), results)
+        return self.add(
+            Job("report", name), replace(_SUMMARIES, settings=shown), [summary, *selections]
+        )
+
+    def add(self, job: Job, needs: Needs, after: Iterable[Job]) -> Job:
+        files = self._hashed(needs.files)
+        recipe = Recipe.of(needs.settings, files, needs.revision)
+        upstream = {earlier.key: self.tasks[earlier.key].fingerprint for earlier in after}
+        self.tasks[job.key] = Task(
+            fingerprint=recipe.fingerprint(job, upstream.items()),
+            work=recipe.work(job),
+            recipe=recipe,
+            settings=dict(needs.settings),
+            files=files,
+            after=list(upstream),
+            threads=needs.threads,
+            mem_mb=needs.mem_mb,
+            runtime_min=needs.runtime_min,
+            gpus=needs.gpus,
+        )
+        return job
+
+    def _add_reader(
+        self,
+        job: Job,
+        needs: Needs,
+        domain: Domain,
+        after: Iterable[Job] = (),
+        waiting: tuple[Job, ...] = (),
+    ) -> Job:
+        """Add a job after the datasets that it reads, and those that they read."""
+        datasets = [Job("dataset", job.study, name) for name in sorted(set(needs.datasets))]
+        for dataset in datasets:
+            if dataset in waiting:
+                raise InputError(f"the dataset '{dataset.item}' depends on itself.")
+            if dataset.key not in self.tasks:
+                own = domain.dataset_needs(dataset.item)
+                self._add_reader(dataset, own, domain, waiting=(*waiting, dataset))
+        return self.add(job, needs, [*after, *datasets])
+
+    def _hashed(self, files: Mapping[str, str]) -> dict[str, InputFile]:
+        return {k: InputFile(source=s, sha256=self._content_hash(s)) for k, s in files.items()}
+
+
+def _with_method(needs: Needs, algorithm: str, method: Method) -> Needs:
+    return replace(
+        needs,
+        settings={
+            "algorithm": algorithm,
+            "revision": method.revision,
+            "method": result_settings(method),
+            "study": dict(needs.settings),
+        },
+        files={**needs.files, **method.files()},
+        threads=max(needs.threads, method.threads),
+        mem_mb=method.mem_mb or needs.mem_mb,
+        runtime_min=method.runtime or needs.runtime_min,
+        gpus=max(needs.gpus, method.gpus()),
+    )

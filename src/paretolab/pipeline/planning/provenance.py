@@ -1,0 +1,64 @@
+"""Which code, packages and machine made a result."""
+
+import platform
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import paretolab
+from paretolab.io.files import file_hash, value_hash
+from paretolab.storage.records import Provenance
+from paretolab.study.settings import Settings
+
+_PACKAGE = Path(paretolab.__file__).parent
+_DECISIVE = ("paretolab", "snakemake", "torch", "numpy", "numba", "scipy", "pyosys", "pygmo")
+
+
+def provenance(outside_code: Mapping[str, str] | None = None) -> Provenance:
+    versions = {"python": platform.python_version()}
+    for package in _DECISIVE:
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return Provenance(
+        commit=_commit(),
+        source_sha256=source_hash(),
+        host=socket.gethostname(),
+        platform=f"{platform.system()} {platform.machine()}",
+        versions=versions,
+        outside_code=dict(outside_code or {}),
+    )
+
+
+def is_other_code(made: Provenance, outside_code: Mapping[str, str]) -> bool:
+    """Whether a result came from other source than the package's and these modules' today."""
+    edited = any(outside_code.get(name, was) != was for name, was in made.outside_code.items())
+    return edited or made.source_sha256 != source_hash()
+
+
+@cache
+def outside_code(*classes: type) -> dict[str, str]:
+    """The hash of each user's module that defines one of these classes, or a base of one."""
+    bases = (base for own in classes for base in own.__mro__ if issubclass(base, Settings))
+    names = {base.__module__ for base in bases if not base.__module__.startswith("paretolab.")}
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in sorted(names)}
+    return {name: file_hash(Path(file)) for name, file in files.items() if file}
+
+
+@cache
+def source_hash() -> str:
+    return value_hash({str(p.relative_to(_PACKAGE)): file_hash(p) for p in _PACKAGE.rglob("*.py")})
+
+
+def _commit() -> str | None:
+    """The checkout's commit. An installed package has none, even inside someone's repository."""
+    checkout = _PACKAGE.parents[1]
+    if _PACKAGE.parent.name == "src" and (checkout / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            command = ["git", "-C", str(checkout), "rev-parse", "HEAD"]
+            return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+    return None

@@ -1,0 +1,1 @@
+"""What a working directory holds, and looking after it."""

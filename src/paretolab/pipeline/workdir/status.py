@@ -1,0 +1,117 @@
+"""Where each job of a working directory stands, from its files alone."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from paretolab.pipeline.cluster import slurm
+from paretolab.pipeline.planning.plan import Plan
+from paretolab.pipeline.workdir.failures import describe
+from paretolab.pipeline.workdir.review import Review
+from paretolab.storage.claims import Claim, running_jobs
+from paretolab.storage.journal import last_history
+from paretolab.storage.layout import RUN_STAGES, WORKFLOW_CLAIM, Job
+from paretolab.storage.progress import Progress
+from paretolab.storage.records import Failure
+
+State = Literal["failed", "running", "stopped", "waiting", "finished"]
+_URGENCY: tuple[State, ...] = ("running", "failed", "stopped", "waiting", "finished")
+MAX_LINES = 20
+"""For each study."""
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    state: State
+    detail: str = ""
+
+
+def progress_of_running(folder: Path = Path()) -> dict[Job, Progress | None]:
+    return {job: Progress.find(folder / job.progress) for job in running_jobs(folder)}
+
+
+def reviews_of(plans: Mapping[str, Plan]) -> dict[str, Review]:
+    """By study. A plan that several studies share is reviewed once."""
+    distinct = {id(plan): plan for plan in plans.values()}
+    reviews = {identity: Review(plan) for identity, plan in distinct.items()}
+    return {study: reviews[id(plan)] for study, plan in plans.items()}
+
+
+def job_statuses(study: str, plan: Plan, review: Review) -> dict[Job, JobStatus]:
+    running = running_jobs()
+    statuses = {}
+    for job in plan.jobs_of(study):
+        if job in running:
+            progress = Progress.find(job.progress)
+            where = "" if running[job].is_here else f"on {running[job].host}"
+            statuses[job] = JobStatus("running", " ".join([str(progress or ""), where]).strip())
+        elif job.key in review.settled:
+            statuses[job] = JobStatus("finished")
+        elif failure := Failure.find(job.failure):
+            text = describe([failure]).removeprefix(f"{job.key} failed: ")
+            statuses[job] = JobStatus("failed", text)
+        else:
+            statuses[job] = _stopped(job, plan) or JobStatus("waiting")
+    return statuses
+
+
+def run_states(statuses: Mapping[Job, JobStatus]) -> dict[Job, State]:
+    """A run is finished once it is also evaluated and estimated."""
+    runs: dict[Job, State] = {}
+    for job, status in statuses.items():
+        if job.stage in RUN_STAGES:
+            run = job.at("train")
+            runs[run] = min(runs.get(run, "finished"), status.state, key=_URGENCY.index)
+    return runs
+
+
+def status_lines(plans: Mapping[str, Plan]) -> Iterator[str]:
+    yield _workflow_line()
+    for study, review in reviews_of(plans).items():
+        statuses = job_statuses(study, plans[study], review)
+        runs = Counter(run_states(statuses).values())
+        others = "".join(f", {runs[state]} {state}" for state in _URGENCY[:-1] if runs[state])
+        report = Job("report", study)
+        done = "Its report is up to date." if report.key in review.settled else ""
+        yield f"{study}: {runs['finished']} of {runs.total()} runs finished{others}. {done}".strip()
+        listed = [
+            f"  {state:8} {job.key}{': ' * bool(status.detail)}{status.detail}"
+            for state in _URGENCY[:3]
+            for job, status in statuses.items()
+            if status.state == state
+        ]
+        yield from listed[:MAX_LINES]
+        if len(listed) > MAX_LINES:
+            yield f"  and {len(listed) - MAX_LINES} more"
+        if old := sum(key.startswith(f"train/{study}/") for key in review.from_other_code()):
+            yield f"  {old} run(s) came from other source code. `--rerun-changed-code` redoes them."
+
+
+def _stopped(job: Job, plan: Plan) -> JobStatus | None:
+    last = last_history(job) if job.stage == "train" else None
+    if (
+        last
+        and last.ended != "finished"
+        and last.start.fingerprint == plan.tasks[job.key].fingerprint
+    ):
+        saved = job.checkpoint.exists()
+        return JobStatus("stopped", "it will resume" if saved else "it had no checkpoint yet")
+    if job.stage != "train" and job.checkpoint.exists():
+        return JobStatus("stopped", "it will resume")
+    return None
+
+
+def _workflow_line() -> str:
+    claim = Claim(WORKFLOW_CLAIM)
+    if (owner := claim.last_owner()) is None:
+        return "No workflow is running."
+    how = "is running" if claim.holder() else "was killed"
+    line = f"A workflow {how} ({owner.purpose}: {owner})."
+    if owner.slurm_name:
+        try:
+            return f"{line} Slurm has {len(slurm.live_jobs(owner.slurm_name))} of its jobs."
+        except slurm.Unanswered as error:
+            return f"{line} squeue cannot tell of its jobs ({error})."
+    return line

@@ -1,0 +1,1 @@
+"""What a working directory stores: manifests, journals, checkpoints and claims."""

@@ -1,0 +1,141 @@
+"""Where each job's files lie, relative to the working directory."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+RESULTS = Path("results")
+STATE = Path("state")
+LOGS = Path("logs")
+INDEX = RESULTS / "report.html"
+KNOWN_SETTINGS = RESULTS / ".settings.json"
+CACHE = STATE / "cache"
+JOURNALS = STATE / "journals"
+FAILURES = STATE / "failures"
+PLANS = STATE / "plans"
+LATEST_PLANS = STATE / "latest-plans.json"
+CHECKPOINTS = STATE / "checkpoints"
+CLAIMS = STATE / "claims"
+WORKFLOW_CLAIM = STATE / "workflow.json"
+
+CURVES = "metrics.csv"
+SCORES = "evaluation.csv"
+ESTIMATES = "ope.csv"
+CANDIDATES = "pareto-points.csv"
+SUMMARY = "summary.csv"
+SCENARIO_SCORES = "scenario-scores.csv"
+COMPARISONS = "comparisons.csv"
+SWEEPS = "sweeps.csv"
+REPORT = "report.html"
+MLFLOW_LINKS = "mlflow.html"
+PAPER = "paper"
+RANKING_FIGURE = "ranking.png"
+POINTS = "points.csv"
+FRONT = "front.csv"
+FRONT_FIGURE = "front.png"
+HYPERVOLUMES = "hypervolume.csv"
+SELECTION = "selection.json"
+SELECTED_POLICY = "policy.safetensors"
+RANKING = "candidates.csv"
+ESTIMATOR_SCORES = "estimators.csv"
+
+RUN_STAGES = ("train", "evaluate", "ope")
+STAGES_WITH_OWN_FOLDER = ("dataset", *RUN_STAGES, "select", "pareto")
+"""Their jobs empty the folder as they start."""
+
+_MANIFESTS = {
+    "dataset": "results/{study}/dataset/{item}/dataset.json",
+    "train": "results/{study}/runs/{item}/run.json",
+    "evaluate": "results/{study}/runs/{item}/evaluate/evaluate.json",
+    "ope": "results/{study}/runs/{item}/ope/ope.json",
+    "select": "results/{study}/selection/select.json",
+    "collect": "results/{study}/collect.json",
+    "pareto": "results/{study}/pareto/pareto.json",
+    "summarize": "results/{study}/summary.json",
+    "report": "results/{study}/report.json",
+    "index": "results/report.json",
+    "track": "state/synced.json",
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One stage applied to a dataset, a run, a study or the whole folder."""
+
+    stage: str
+    study: str = ""
+    item: str = ""
+    """A dataset's name, or a run's `<method>/seed-<k>`."""
+
+    @classmethod
+    def of_run(cls, study: str, method: str, seed: int | str) -> Self:
+        """The job that trains a run."""
+        return cls("train", study, f"{method}/seed-{seed}")
+
+    @classmethod
+    def from_key(cls, key: str) -> Self:
+        return cls(*key.split("/", 2))
+
+    @property
+    def key(self) -> str:
+        return "/".join(part for part in (self.stage, self.study, self.item) if part)
+
+    @property
+    def method(self) -> str:
+        return self.item.partition("/")[0]
+
+    @property
+    def seed(self) -> int:
+        return int(self.item.partition("/seed-")[2])
+
+    def at(self, stage: str) -> Self:
+        """The same run or study at another stage."""
+        return replace(self, stage=stage)
+
+    @property
+    def manifest(self) -> Path:
+        return Path(_MANIFESTS[self.stage].format(study=self.study, item=self.item))
+
+    @property
+    def folder(self) -> Path:
+        return self.manifest.parent
+
+    @property
+    def log(self) -> Path:
+        return LOGS / f"{self.key}.log"
+
+    @property
+    def benchmark(self) -> Path:
+        return LOGS / f"{self.key}.tsv"
+
+    @property
+    def checkpoint(self) -> Path:
+        return CHECKPOINTS / f"{self.key}.safetensors"
+
+    @property
+    def failure(self) -> Path:
+        return FAILURES / f"{self.key}.json"
+
+    @property
+    def claim(self) -> Path:
+        return CLAIMS / f"{self.key}.json"
+
+    @property
+    def progress(self) -> Path:
+        return STATE / "progress" / f"{self.key}.json"
+
+    @property
+    def journals(self) -> Path:
+        """The folder of a run's journals, one for each fresh start."""
+        return JOURNALS / self.study / self.item
+
+
+def runs_on_disk() -> list[Job]:
+    """Every run that has a journal or a result here, whichever config it came from."""
+    journals = {folder.parts[-3:] for folder in JOURNALS.glob("*/*/seed-*")}
+    results = {(f.parts[1], *f.parts[3:5]) for f in RESULTS.glob("*/runs/*/seed-*/run.json")}
+    return [
+        Job("train", study, f"{method}/{seed}")
+        for study, method, seed in sorted(journals | results)
+        if seed.removeprefix("seed-").isdecimal()
+    ]
