@@ -160,6 +160,10 @@ class Domain(Settings):
         """What a reader of the results must know, such as why a stage is left out."""
         return []
 
+    def method_notes(self, method: Method) -> list[str]:
+        """What a user must know of a method's settings, such as that one has no effect."""
+        return []
+
     # Working
 
     @abstractmethod
