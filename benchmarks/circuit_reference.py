@@ -17,10 +17,10 @@ import pandas as pd
 from circuit_fronts import PROBLEMS
 from yosys_flow import RECIPES, area_and_delay, prepare
 
-from paretolab.circuit.heap import heap_of
+from paretolab.circuit.arithmetic.heap import heap_of
+from paretolab.circuit.arithmetic.tree import dadda, tdm
+from paretolab.circuit.export.rtl import top_header, tree_verilog
 from paretolab.circuit.problem import Multiplier, Problem
-from paretolab.circuit.rtl import top_header, tree_verilog
-from paretolab.circuit.tree import dadda, tdm
 
 TARGETS_NS = (0.05, 0.65, 1.2, 3.0)
 

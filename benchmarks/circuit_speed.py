@@ -16,11 +16,11 @@ import numpy as np
 from speed_table import add_row
 from yosys_flow import RECIPES, area_and_delay, prepare
 
-from paretolab.circuit.bench import Bench
-from paretolab.circuit.evaluators.direct import DirectEvaluator
+from paretolab.circuit.arithmetic.tree import Tree, TreeSpace, wallace
+from paretolab.circuit.export.rtl import tree_verilog
+from paretolab.circuit.library.bench import Bench
 from paretolab.circuit.problem import Multiplier
-from paretolab.circuit.rtl import tree_verilog
-from paretolab.circuit.tree import Tree, TreeSpace, wallace
+from paretolab.circuit.search.evaluators.direct import DirectEvaluator
 
 TREES_A_ROUND = 400
 

@@ -12,15 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from paretolab.circuit.bench import Bench, write_library
-from paretolab.circuit.evaluators.cache import Cache
-from paretolab.circuit.evaluators.synthesis import SynthesisEvaluator
-from paretolab.circuit.netlist import graph_of, timing_of
+from paretolab.circuit.arithmetic.tree import TreeSpace, wallace
+from paretolab.circuit.export.rtl import tree_verilog
+from paretolab.circuit.library.bench import Bench, write_library
+from paretolab.circuit.netlist.netlist import graph_of, timing_of
 from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
-from paretolab.circuit.rtl import tree_verilog
-from paretolab.circuit.settings import Synthesis
-from paretolab.circuit.tools.opensta import sign_off
-from paretolab.circuit.tree import TreeSpace, wallace
+from paretolab.circuit.search.evaluators.cache import Cache
+from paretolab.circuit.search.evaluators.synthesis import SynthesisEvaluator
+from paretolab.circuit.settings.evaluation import Synthesis
+from paretolab.circuit.verification.opensta import sign_off
 from paretolab.io.sources import locate
 
 EDITS = 20

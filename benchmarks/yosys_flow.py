@@ -5,9 +5,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from paretolab.circuit.bench import Bench, write_library
+from paretolab.circuit.library.bench import Bench, write_library
 from paretolab.circuit.problem import Problem
-from paretolab.circuit.tools.opensta import sdc_text
+from paretolab.circuit.verification.opensta import sdc_text
 from paretolab.io.sources import locate
 
 ABC = "-D {ps} -constr abc.constr -liberty cells.lib"

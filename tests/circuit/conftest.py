@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from paretolab.circuit.bench import Bench, write_library
+from paretolab.circuit.library.bench import Bench, write_library
 from paretolab.io.sources import PUBLIC_FILES, locate
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from paretolab.circuit.arithmetic.tree import TreeSpace, wallace
 from paretolab.circuit.problem import Multiplier, VectorAdder
-from paretolab.circuit.tree import TreeSpace, wallace
 
 
 def multipliers(bits):

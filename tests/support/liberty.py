@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from paretolab.circuit.kernels.layout import NONE, PINS
 from paretolab.circuit.library.reader import library_of
 from paretolab.circuit.library.syntax import parse_liberty
-from paretolab.circuit.netlist import Netlist, graph_of, input_starts
+from paretolab.circuit.library.technology import Technology
+from paretolab.circuit.netlist.graph import NONE, PINS
+from paretolab.circuit.netlist.netlist import Netlist, graph_of, input_starts
 from paretolab.circuit.problem import Constraints
-from paretolab.circuit.technology import Technology
 
 SLEWS_NS, LOADS_FF = (0.01, 0.1, 0.5), (1, 5, 10)
 PIN_FF, VOLTS, ENERGY_FJ, LEAKAGE_NW = 2, 1.2, 3, 50

@@ -2,10 +2,10 @@
 
 import random
 
-from paretolab.circuit.mapping import Mapper, Toolkit
-from paretolab.circuit.netlist import extract, graph_of, timing_of
+from paretolab.circuit.arithmetic.tree import tdm
+from paretolab.circuit.mapping.mapper import Mapper, Toolkit
+from paretolab.circuit.netlist.netlist import extract, graph_of, timing_of
 from paretolab.circuit.problem import Multiplier
-from paretolab.circuit.tree import tdm
 
 _FORMS = {}
 

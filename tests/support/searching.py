@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from paretolab.circuit.baselines import Baselines
-from paretolab.circuit.heap import heap_of
+from paretolab.circuit.arithmetic.heap import heap_of
+from paretolab.circuit.arithmetic.tree import Tree, wallace
 from paretolab.circuit.problem import Multiplier
 from paretolab.circuit.search.archive import Archive
-from paretolab.circuit.search.spaces import Node
-from paretolab.circuit.tree import Tree, wallace
+from paretolab.circuit.search.baselines import Baselines
+from paretolab.circuit.search.walk.spaces import Node
 
 SMALL = {"width": 4, "blocks": 1, "batch_size": 4}
 """Settings of an agent that need not learn."""

@@ -21,7 +21,7 @@ from paretolab.circuit.methods import (
 )
 from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
 from paretolab.circuit.search.samples import SCORES_FILE, Samples
-from paretolab.circuit.settings import Direct, ParetoSettings, Synthesis
+from paretolab.circuit.settings.evaluation import Direct, ParetoSettings, Synthesis
 from paretolab.circuit.stored import read_record
 from paretolab.errors import InputError
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest, Score
@@ -163,15 +163,15 @@ class Circuit(Domain):
         return notes
 
     def build_dataset(self, name: str, context: Context) -> None:
-        from paretolab.circuit.bench import Bench, write_library
+        from paretolab.circuit.library.bench import Bench, write_library
 
         if name == "library":
             write_library(self.problem, list(context.files.values()), context.folder)
             return
 
-        from paretolab.circuit.baselines import measure_baselines
-        from paretolab.circuit.evaluators.choice import evaluator_for
         from paretolab.circuit.search.archive import Archive
+        from paretolab.circuit.search.baselines import measure_baselines
+        from paretolab.circuit.search.evaluators.choice import evaluator_for
 
         bench = Bench.open(self.problem, context.datasets["library"])
         if name != "baselines":

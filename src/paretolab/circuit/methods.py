@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from paretolab.circuit.search.settings import (
+from paretolab.circuit.settings.search_parts import (
     TOTAL_WEIGHT,
     Actions,
     Admission,
@@ -47,9 +47,9 @@ class TreeMethod(Method):
         """Evaluate trees through `archive`. The best of them go on to the Pareto test."""
 
     def train(self, study: Any, context: Context) -> None:
-        from paretolab.circuit.bench import Bench
-        from paretolab.circuit.drawing import draw_tree
+        from paretolab.circuit.library.bench import Bench
         from paretolab.circuit.search.archive import Archive
+        from paretolab.circuit.search.figures import draw_tree
 
         bench = Bench.open(study.problem, context.datasets["library"])
         archive = Archive.open(bench, study.evaluator, context)
@@ -61,7 +61,7 @@ class _Classic(TreeMethod):
     tree: ClassVar[str]
 
     def search(self, archive: Archive, context: Context) -> None:
-        from paretolab.circuit.tree import CLASSIC_TREES
+        from paretolab.circuit.arithmetic.tree import CLASSIC_TREES
 
         archive.measure(CLASSIC_TREES[self.tree](archive.bench.heap.heights))
 

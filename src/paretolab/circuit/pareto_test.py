@@ -9,23 +9,23 @@ from functools import partial
 import numpy as np
 
 from paretolab.analysis.fronts import on_front
-from paretolab.circuit.baselines import Baselines
-from paretolab.circuit.bench import Bench
-from paretolab.circuit.checks import Checker
-from paretolab.circuit.evaluators.cache import Cache
-from paretolab.circuit.evaluators.synthesis import SynthesisEvaluator
-from paretolab.circuit.front_files import Candidate, write_front
-from paretolab.circuit.heap import heap_of
-from paretolab.circuit.netlist import graph_of, timing_of
-from paretolab.circuit.power import power_mw
+from paretolab.circuit.arithmetic.heap import heap_of
+from paretolab.circuit.arithmetic.tree import Tree, tdm
+from paretolab.circuit.export.front_files import Candidate, write_front
+from paretolab.circuit.export.rtl import tree_verilog
+from paretolab.circuit.export.verilog import netlist_verilog
+from paretolab.circuit.library.bench import Bench
+from paretolab.circuit.netlist.netlist import graph_of, timing_of
+from paretolab.circuit.optimisation.refinement import Start, refine
 from paretolab.circuit.problem import Multiplier, Problem
-from paretolab.circuit.refinement import Start, refine
-from paretolab.circuit.rtl import tree_verilog
 from paretolab.circuit.search.archive import read_trees
-from paretolab.circuit.settings import Direct, ParetoSettings, Synthesis
-from paretolab.circuit.tools.opensta import opensta_version, sign_off
-from paretolab.circuit.tree import Tree, tdm
-from paretolab.circuit.verilog import netlist_verilog
+from paretolab.circuit.search.baselines import Baselines
+from paretolab.circuit.search.evaluators.cache import Cache
+from paretolab.circuit.search.evaluators.synthesis import SynthesisEvaluator
+from paretolab.circuit.settings.evaluation import Direct, ParetoSettings, Synthesis
+from paretolab.circuit.timing.power import power_mw
+from paretolab.circuit.verification.checks import Checker
+from paretolab.circuit.verification.opensta import opensta_version, sign_off
 from paretolab.errors import InputError
 from paretolab.storage.checkpoint import Interrupted
 from paretolab.study.context import Context

@@ -76,7 +76,9 @@ def _compiling_ahead(wanted: bool) -> Iterator[None]:
     if not wanted:
         yield
         return
-    script = "from paretolab.circuit.annealing import compile_kernels; compile_kernels()"
+    script = (
+        "from paretolab.circuit.optimisation.annealing import compile_kernels; compile_kernels()"
+    )
     quiet = subprocess.DEVNULL
     with subprocess.Popen([sys.executable, "-Pc", script], stdout=quiet, stderr=quiet) as compiler:
         try:

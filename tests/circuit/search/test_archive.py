@@ -3,9 +3,9 @@ import pytest
 from circuits import random_walk
 from searching import counting_archive
 
+from paretolab.circuit.arithmetic.tree import dadda, wallace
 from paretolab.circuit.problem import Multiplier
 from paretolab.circuit.search.archive import BudgetSpent, read_trees
-from paretolab.circuit.tree import dadda, wallace
 
 
 def distinct_trees(archive, steps=40):

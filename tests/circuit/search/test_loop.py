@@ -7,8 +7,8 @@ from searching import SMALL, curve
 
 from paretolab.circuit.methods import Annealing, Dqn, MultiTask, RandomSearch
 from paretolab.circuit.problem import Multiplier, VectorAdder
-from paretolab.circuit.search.players import Annealer
 from paretolab.circuit.search.progress import PROGRESS_FILE
+from paretolab.circuit.search.walk.players import Annealer
 from paretolab.circuit.stored import read_record
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.storage.checkpoint import Interrupted

@@ -1,1 +1,1 @@
-"""Standard-cell libraries."""
+"""Standard-cell libraries, and their tables under a problem's constraints."""

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from paretolab.analysis.fronts import hypervolume, on_front
-from paretolab.circuit.baselines import Baselines
-from paretolab.circuit.bench import Bench
-from paretolab.circuit.evaluators.choice import Evaluator, evaluator_for
-from paretolab.circuit.search.settings import TOTAL_WEIGHT
-from paretolab.circuit.settings import Direct, Synthesis
+from paretolab.circuit.arithmetic.tree import Tree, wallace
+from paretolab.circuit.library.bench import Bench
+from paretolab.circuit.search.baselines import Baselines
+from paretolab.circuit.search.evaluators.choice import Evaluator, evaluator_for
+from paretolab.circuit.settings.evaluation import Direct, Synthesis
+from paretolab.circuit.settings.search_parts import TOTAL_WEIGHT
 from paretolab.circuit.stored import read_record, write_record
-from paretolab.circuit.tree import Tree, wallace
 from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 from paretolab.circuit.methods import Annealing, Dqn, MultiTask, QLearning, Walk
 from paretolab.circuit.search.archive import Archive
 from paretolab.circuit.search.loop import Search
-from paretolab.circuit.search.players import Annealer, Player
 from paretolab.circuit.search.samples import Samples, read_samples
-from paretolab.circuit.search.schedulers import Scheduler, scheduler_for
-from paretolab.circuit.search.spaces import Space, open_space
-from paretolab.circuit.search.tasks import Task, make_tasks
+from paretolab.circuit.search.walk.players import Annealer, Player
+from paretolab.circuit.search.walk.schedulers import Scheduler, scheduler_for
+from paretolab.circuit.search.walk.spaces import Space, open_space
+from paretolab.circuit.search.walk.tasks import Task, make_tasks
 from paretolab.study.context import Context
 
 if TYPE_CHECKING:
-    from paretolab.circuit.search.imagination import Imagination
+    from paretolab.circuit.search.learning.rollouts import Imagination
 
 
 def assemble(settings: Walk, archive: Archive, context: Context) -> Search:
@@ -48,8 +48,8 @@ def assemble(settings: Walk, archive: Archive, context: Context) -> Search:
 def _learner(
     settings: QLearning, archive: Archive, space: Space, tasks: Sequence[Task], context: Context
 ) -> tuple[Player, Imagination | None]:
-    from paretolab.circuit.search.agent import Agent
-    from paretolab.circuit.search.imagination import Given, Learnt
+    from paretolab.circuit.search.learning.agent import Agent
+    from paretolab.circuit.search.learning.rollouts import Given, Learnt
 
     slowest_ns = archive.baselines.delay_range_ns[1]
     agent = Agent(settings, space, tasks, slowest_ns, context.rng("network"))

@@ -11,18 +11,18 @@ import numpy as np
 
 from paretolab.circuit.methods import Restarting, Walk
 from paretolab.circuit.search.archive import STORED_TREES, Archive, BudgetSpent, Targets
-from paretolab.circuit.search.players import Player
-from paretolab.circuit.search.pool import Pool
 from paretolab.circuit.search.progress import Progress
-from paretolab.circuit.search.schedulers import Scheduler
-from paretolab.circuit.search.spaces import Node, Space
-from paretolab.circuit.search.steps import take_steps
-from paretolab.circuit.search.tasks import Task
+from paretolab.circuit.search.walk.players import Player
+from paretolab.circuit.search.walk.pool import Pool
+from paretolab.circuit.search.walk.schedulers import Scheduler
+from paretolab.circuit.search.walk.spaces import Node, Space
+from paretolab.circuit.search.walk.steps import take_steps
+from paretolab.circuit.search.walk.tasks import Task
 from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
 if TYPE_CHECKING:
-    from paretolab.circuit.search.imagination import Imagination
+    from paretolab.circuit.search.learning.rollouts import Imagination
 
 
 class Search:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from paretolab.analysis.fronts import on_front
-from paretolab.circuit.drawing import draw_search
 from paretolab.circuit.methods import Walk
 from paretolab.circuit.search.archive import Archive, weights_of
-from paretolab.circuit.search.tasks import Task
+from paretolab.circuit.search.figures import draw_search
+from paretolab.circuit.search.walk.tasks import Task
 from paretolab.circuit.stored import write_record
 from paretolab.storage.checkpoint import State
 from paretolab.storage.recorder import Recorder

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from paretolab.circuit.methods import Dqn
-from paretolab.circuit.search.settings import Actions, Pretrained, StartTree
+from paretolab.circuit.settings.search_parts import Actions, Pretrained, StartTree
 from paretolab.circuit.stored import read_record, write_record
 
 if TYPE_CHECKING:
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
     import numpy as np
 
+    from paretolab.circuit.arithmetic.tree import Tree
     from paretolab.circuit.search.archive import Archive
-    from paretolab.circuit.search.spaces import Space
-    from paretolab.circuit.tree import Tree
+    from paretolab.circuit.search.walk.spaces import Space
     from paretolab.study.context import Context
     from paretolab.study.method import Method
 
@@ -57,7 +57,7 @@ class Samples:
 
     def build(self, archive: Archive, context: Context) -> None:
         """Each sample ends a random walk of its own, so that no two are neighbours by design."""
-        from paretolab.circuit.search.spaces import open_space
+        from paretolab.circuit.search.walk.spaces import open_space
 
         space = open_space(archive, self.start, self.actions, self.stage_limit or None)
         rng = context.rng("samples", self.seed)
@@ -82,7 +82,7 @@ def _walk(space: Space, rng: np.random.Generator) -> Tree:
 
     Uniform walks all end near one number of half adders, which is far from where a search goes.
     """
-    from paretolab.circuit.kernels.counts import EDITS
+    from paretolab.circuit.arithmetic.counts import EDITS
 
     node, liking = space.start, rng.exponential(size=EDITS)
     for _ in range(rng.integers(_STEPS_PER_COLUMN * space.columns + 1)):
@@ -96,7 +96,7 @@ def read_samples(folder: Path, columns: int) -> list[tuple[Tree, np.ndarray]]:
     """Each tree with its area and delay at each of the study's targets."""
     import numpy as np
 
-    from paretolab.circuit.tree import Tree
+    from paretolab.circuit.arithmetic.tree import Tree
 
     trees = read_record(folder / _FILE)["trees"]
     return [(Tree.from_json(tree, columns), np.array(tree["points"])) for tree in trees]

@@ -1,1 +1,1 @@
-"""Outside programs: Yosys, ABC and OpenSTA."""
+"""Running outside programs, and Yosys with ABC among them."""

@@ -1,0 +1,1 @@
+"""Bit heaps, and the compressor trees that add them up."""

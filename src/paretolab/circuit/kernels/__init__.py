@@ -1,1 +1,0 @@
-"""Inner loops over netlists, compiled with Numba."""

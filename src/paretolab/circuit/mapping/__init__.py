@@ -1,0 +1,1 @@
+"""Technology mapping: from a tree to a netlist of library cells."""

@@ -1,0 +1,176 @@
+"""One greedy mapping of a tree and its final adder onto cells."""
+
+import math
+
+import numpy as np
+
+from paretolab.circuit.arithmetic.counts import FA, HA
+from paretolab.circuit.compiling import entry, inner
+from paretolab.circuit.mapping.stamping import (
+    ONE,
+    ZERO,
+    both,
+    carry_out,
+    differ,
+    either,
+    gate_for,
+    net_of,
+    place,
+    ready,
+    result_ready,
+)
+from paretolab.circuit.netlist.editing import add_gate, begin, detach, sort_gates
+from paretolab.circuit.netlist.graph import (
+    JOB_FULL_ADDER,
+    JOB_HALF_ADDER,
+    JOB_INVERTER,
+    NONE,
+    Graph,
+)
+
+
+@inner
+def _take(g: Graph, bits: np.ndarray, count: int, column: int, greedy: bool) -> int:
+    """Remove the earliest of `count` literals, or else the oldest, and mark it as a heap bit."""
+    best = 0
+    for i in range(1, count):
+        if bits[i] == ONE or (greedy and ready(g, bits[i]) < ready(g, bits[best])):
+            best = i
+    literal = bits[best]
+    for i in range(best, count - 1):
+        bits[i] = bits[i + 1]
+    if literal >= 0:
+        g.nets[literal >> 1].column, g.nets[literal >> 1].inverted = column, literal & 1
+    return literal
+
+
+@inner
+def _cheapest_adder(g: Graph, job: int, a: int, b: int, c: int, price: float) -> tuple[int, int]:
+    """Results in the arguments' own polarity count for a little, as they spare inverters later."""
+    best, lowest = NONE, math.inf
+    majority = (a & 1) + (b & 1) + (c & 1) >= 2
+    mismatch = 0.6 * g.forms[g.first_form[JOB_INVERTER]].area
+    a, b, c = a >> 1, b >> 1, c >> 1
+    for index in range(g.first_form[job], g.first_form[job + 1]):
+        form = g.forms[index]
+        if form.area > lowest:
+            break
+        times = result_ready(g, index, 0, a, b, c) + result_ready(g, index, 1, a, b, c)
+        cost = form.area + price * (times / 2 - g.nets[c].arrival[0])
+        cost += mismatch * ((form.inverted[0] != majority) + (form.inverted[1] != majority))
+        if cost < lowest:
+            best, lowest = index, cost
+    return place(g, best, a, b, c)
+
+
+@inner
+def _add(g: Graph, a: int, b: int, c: int, price: float, top: bool) -> tuple[int, int]:
+    """Sum and carry, each on a net of its own. Only `a` may be 1, and `c` is 0 in a half adder."""
+    if a == ONE and c == ZERO:
+        net = b >> 1
+        total = gate_for(g, JOB_INVERTER, net, net, net) ^ (b & 1)
+        return total, gate_for(g, JOB_INVERTER, net, net, net) ^ (b & 1) ^ 1
+    if top:
+        return differ(g, differ(g, a, b, b & 1), c, b & 1), ZERO
+    if a != ONE and c != ZERO:
+        job = JOB_FULL_ADDER + (a & 1) + 2 * (b & 1) + 4 * (c & 1)
+        return _cheapest_adder(g, job, a, b, c, price)
+    # 1 + b + c is the complement of (not b) + (not c).
+    invert = int(a == ONE)
+    x, y = (b ^ 1, c ^ 1) if invert else (a, b)
+    total, carry = _cheapest_adder(g, JOB_HALF_ADDER + (x & 1) + 2 * (y & 1), x, y, y, price)
+    return total ^ invert, carry ^ invert
+
+
+@entry
+def build_tree(
+    g: Graph,
+    literals: np.ndarray,
+    heights: np.ndarray,
+    staged: np.ndarray,
+    half_first: bool,
+    greedy: bool,
+    price: float,
+    bits: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """Fill `rows`, (columns, 2), with what is left in each column. `bits` is (2, many) scratch.
+
+    The graph holds the timed logic of the heap. `price` is for an adder in the tallest column.
+    """
+    for net in range(g.nets_used):
+        g.nets[net].arrival[0] = (g.nets[net].arrival[0] + g.nets[net].arrival[1]) / 2
+        g.nets[net].slot = NONE
+    columns, stages, tallest, carries = len(heights), staged.shape[1], 1, 0
+    for column in range(columns):
+        tallest = max(tallest, heights[column])
+    for column in range(columns):
+        count = heights[column] + carries
+        for i in range(count):
+            own = i < heights[column]
+            bits[0, i] = literals[column, i] if own else bits[1, i - heights[column]]
+        carries = 0
+        column_price = price * (0.25 + 0.75 * heights[column] / tallest)
+        for slot in range(2 * stages):
+            kind, stage = (
+                (HA - slot // stages, slot % stages) if half_first else (slot % 2, slot // 2)
+            )
+            for _ in range(staged[kind, stage, column]):
+                a = _take(g, bits[0], count, column, greedy)
+                b = _take(g, bits[0], count - 1, column, greedy)
+                c = _take(g, bits[0], count - 2, column, greedy) if kind == FA else ZERO
+                count -= 2 - kind
+                total, carry = _add(g, a, b, c, column_price, column == columns - 1)
+                bits[0, count - 1], bits[1, carries] = total, carry
+                carries += 1
+        for row in range(2):
+            rows[column, row] = (
+                _take(g, bits[0], count - row, column, True) if row < count else ZERO
+            )
+
+
+@entry
+def build_adder(
+    g: Graph, rows: np.ndarray, low: int, prefix: np.ndarray, spare: bool, nodes: np.ndarray
+) -> None:
+    """Add up `rows` from column `low` on the graph of `fit_prefix`, and connect the outputs.
+
+    With `spare`, the sum's XOR also tells whether a column transmits. `nodes` is (2, n, n) scratch.
+    """
+    split, sinks, generate, transmit = prefix[0], prefix[1], nodes[0], nodes[1]
+    for column in range(len(rows)):
+        x, y, i = rows[column, 0], rows[column, 1], column - low
+        total = differ(g, x, y, 0)
+        if i >= 0:
+            for literal in (x, y):
+                if literal >= 0:
+                    g.nets[literal >> 1].final = True
+        if 0 <= i < len(rows) - low - 1:
+            generate[i, i] = both(g, x, y)
+            if spare and min(x, y) >= 0:
+                total = differ(g, x, y, generate[i, i] & 1)
+            transmit[i, i] = total if spare else either(g, x, y)
+            for j in range(i - 1, -1, -1):
+                if sinks[i, j]:
+                    k = split[i, j]
+                    generate[i, j] = carry_out(
+                        g, generate[i, k], transmit[i, k], generate[k - 1, j]
+                    )
+                    if j:
+                        transmit[i, j] = both(g, transmit[i, k], transmit[k - 1, j])
+        if i > 0:
+            total = differ(g, total, generate[i - 1, 0], 0)
+        g.pins[0, 0] = net_of(g, total, 0)
+        begin(g)
+        g.gates[add_gate(g, g.output_cell, g.pins[0])].port = column
+
+    sort_gates(g)
+    for position in range(g.ordered - 1, -1, -1):
+        gate = g.gates[g.order[0, position]]
+        used = gate.port != NONE
+        for output in range(g.cells[gate.cell].outputs):
+            used |= g.nets[gate.outs[output]].fanout > 0
+        if not used:
+            detach(g, g.order[0, position])
+            gate.cell = NONE
+    sort_gates(g)

@@ -1,0 +1,238 @@
+"""Changing a graph's gates, in transactions that can be taken back."""
+
+import numpy as np
+
+from paretolab.circuit.compiling import entry, inner
+from paretolab.circuit.netlist.graph import NONE, PIN_STRIDE, PINS, Graph
+
+
+@inner
+def new_stamp(g: Graph) -> int:
+    g.stamp += 1
+    return g.stamp
+
+
+@inner
+def new_net(g: Graph) -> int:
+    index = g.nets_used
+    g.nets_used += 1
+    net = g.nets[index]
+    net.driver = net.first = net.column = NONE
+    net.fanout = 0
+    net.load[0] = net.load[1] = net.fanout_load = net.resistance = net.weight = 0.0
+    net.arrival[0] = net.arrival[1] = net.slew[0] = net.slew[1] = 0.0
+    net.inverted = net.final = False
+    return index
+
+
+@inner
+def new_gate(g: Graph) -> int:
+    index = g.gates_used
+    g.gates_used += 1
+    gate = g.gates[index]
+    gate.cell = gate.port = gate.outs[0] = gate.outs[1] = NONE
+    gate.edited = 0
+    gate.excess = 0.0
+    return index
+
+
+@inner
+def attach(g: Graph, index: int) -> None:
+    """Enter a gate, as its record describes it, into its nets."""
+    gate = g.gates[index]
+    if gate.cell == NONE:
+        return
+    cell = g.cells[gate.cell]
+    for output in range(cell.outputs):
+        g.nets[gate.outs[output]].driver = index
+    for pin in range(cell.inputs):
+        net, own = g.nets[gate.ins[pin]], PIN_STRIDE * index + pin
+        gate.next[pin], gate.previous[pin] = net.first, NONE
+        if net.first != NONE:
+            g.gates[net.first >> 3].previous[net.first & 7] = own
+        net.first = own
+        net.fanout += 1
+        net.fanout_load += cell.fanout_load[pin]
+        net.load[0] += cell.capacitance[pin, 0]
+        net.load[1] += cell.capacitance[pin, 1]
+
+
+@inner
+def detach(g: Graph, index: int) -> None:
+    gate = g.gates[index]
+    if gate.cell == NONE:
+        return
+    cell = g.cells[gate.cell]
+    for output in range(cell.outputs):
+        if g.nets[gate.outs[output]].driver == index:
+            g.nets[gate.outs[output]].driver = NONE
+    for pin in range(cell.inputs):
+        net, after, before = g.nets[gate.ins[pin]], gate.next[pin], gate.previous[pin]
+        if before == NONE:
+            net.first = after
+        else:
+            g.gates[before >> 3].next[before & 7] = after
+        if after != NONE:
+            g.gates[after >> 3].previous[after & 7] = before
+        net.fanout -= 1
+        net.fanout_load -= cell.fanout_load[pin]
+        net.load[0] -= cell.capacitance[pin, 0]
+        net.load[1] -= cell.capacitance[pin, 1]
+
+
+@entry
+def attach_all(g: Graph) -> None:
+    for index in range(g.gates_used):
+        attach(g, index)
+
+
+@inner
+def begin(g: Graph) -> None:
+    g.transaction = new_stamp(g)
+    g.edits = 0
+    g.gates_before, g.nets_before = g.gates_used, g.nets_used
+
+
+@inner
+def open_gate(g: Graph, index: int) -> None:
+    """Remember and detach a gate. The caller changes its record, then calls `attach`."""
+    gate = g.gates[index]
+    if gate.edited != g.transaction:
+        gate.edited = g.transaction
+        edit = g.log[g.edits]
+        g.edits += 1
+        edit.gate, edit.cell = index, gate.cell
+        edit.outs[0], edit.outs[1] = gate.outs[0], gate.outs[1]
+        for pin in range(PINS):
+            edit.ins[pin] = gate.ins[pin]
+    detach(g, index)
+
+
+@inner
+def toggle(g: Graph) -> None:
+    """Undo the transaction's edits, or redo them after an undo."""
+    for i in range(g.edits):
+        detach(g, g.log[i].gate)
+    for i in range(g.edits):
+        edit = g.log[i]
+        gate = g.gates[edit.gate]
+        gate.cell, edit.cell = edit.cell, gate.cell
+        for output in range(2):
+            gate.outs[output], edit.outs[output] = edit.outs[output], gate.outs[output]
+        for pin in range(PINS):
+            gate.ins[pin], edit.ins[pin] = edit.ins[pin], gate.ins[pin]
+        attach(g, edit.gate)
+
+
+@inner
+def abandon(g: Graph) -> None:
+    toggle(g)
+    g.gates_used, g.nets_used = g.gates_before, g.nets_before
+    g.edits = 0
+
+
+@inner
+def add_gate(g: Graph, cell: int, ins: np.ndarray) -> int:
+    """A new gate on new nets."""
+    index = new_gate(g)
+    open_gate(g, index)
+    gate = g.gates[index]
+    gate.cell = cell
+    for pin in range(g.cells[cell].inputs):
+        gate.ins[pin] = ins[pin]
+    for output in range(g.cells[cell].outputs):
+        gate.outs[output] = new_net(g)
+    attach(g, index)
+    return index
+
+
+@inner
+def add_repeater(g: Graph, cell: int, source: int) -> int:
+    """The output net of a new buffer or inverter."""
+    ins = g.pins[2]
+    ins[0] = source
+    return g.gates[add_gate(g, cell, ins)].outs[0]
+
+
+@inner
+def reconnect(g: Graph, pin: int, net: int) -> None:
+    open_gate(g, pin >> 3)
+    g.gates[pin >> 3].ins[pin & 7] = net
+    attach(g, pin >> 3)
+
+
+@inner
+def move_sinks(g: Graph, source: int, target: int) -> None:
+    while g.nets[source].first != NONE:
+        reconnect(g, g.nets[source].first, target)
+
+
+@inner
+def exchange_drivers(g: Graph, one: int, other: int) -> None:
+    first, second = g.nets[one].driver, g.nets[other].driver
+    at_first = 0 if g.gates[first].outs[0] == one else 1
+    at_second = 0 if g.gates[second].outs[0] == other else 1
+    open_gate(g, first)
+    open_gate(g, second)
+    g.gates[first].outs[at_first], g.gates[second].outs[at_second] = other, one
+    attach(g, first)
+    attach(g, second)
+
+
+@inner
+def _remove_if_unused(g: Graph, index: int) -> None:
+    if index == NONE or g.gates[index].cell == NONE or g.gates[index].port != NONE:
+        return
+    gate = g.gates[index]
+    for output in range(g.cells[gate.cell].outputs):
+        if g.nets[gate.outs[output]].fanout:
+            return
+    if g.edits < len(g.log):
+        open_gate(g, index)
+        gate.cell = NONE
+        g.touched += 1
+
+
+@inner
+def remove_unused(g: Graph) -> None:
+    """Remove the gates that the transaction has left without a sink."""
+    g.touched = 1
+    while g.touched:
+        g.touched = 0
+        for i in range(g.edits):
+            edit = g.log[i]
+            _remove_if_unused(g, edit.gate)
+            if edit.cell != NONE:
+                for pin in range(g.cells[edit.cell].inputs):
+                    _remove_if_unused(g, g.nets[edit.ins[pin]].driver)
+
+
+@entry
+def sort_gates(g: Graph) -> int:
+    """Order the gates from inputs to outputs. Return how many a loop kept out of the order."""
+    order, waiting = g.order[0], g.order[1]
+    count = live = 0
+    for index in range(g.gates_used):
+        gate = g.gates[index]
+        if gate.cell != NONE:
+            live += 1
+            waiting[index] = 0
+            for pin in range(g.cells[gate.cell].inputs):
+                waiting[index] += g.nets[gate.ins[pin]].driver != NONE
+            if not waiting[index]:
+                order[count] = index
+                count += 1
+    done = 0
+    while done < count:
+        gate = g.gates[order[done]]
+        done += 1
+        for output in range(g.cells[gate.cell].outputs):
+            pin = g.nets[gate.outs[output]].first
+            while pin != NONE:
+                waiting[pin >> 3] -= 1
+                if not waiting[pin >> 3]:
+                    order[count] = pin >> 3
+                    count += 1
+                pin = g.gates[pin >> 3].next[pin & 7]
+    g.ordered = count
+    return live - count

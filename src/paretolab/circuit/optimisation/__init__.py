@@ -1,0 +1,1 @@
+"""Refining mapped netlists by simulated annealing."""

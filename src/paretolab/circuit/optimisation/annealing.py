@@ -1,0 +1,134 @@
+"""Simulated annealing of a mapped netlist, for the least area + price * delay."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from paretolab.circuit.mapping.mapper import Toolkit
+from paretolab.circuit.netlist.graph import ROULETTE, Graph
+from paretolab.circuit.netlist.netlist import Netlist, Timing, extract, load, timing_of
+from paretolab.circuit.optimisation.moves import MOVES, sweep
+from paretolab.circuit.timing.static import time_all, weigh_all
+
+MOVE_WEIGHTS = {
+    "resize": 1.0,
+    "swap_pins": 1.5,
+    "buffer": 0.5,
+    "rewire": 3.0,
+    "refit": 2.0,
+    "eliminate": 0.7,
+    "flip": 1.0,
+    "reform": 0.5,
+}
+_MARGIN = 0.96
+_ATTEMPTS = 3
+_STEERING = 0.15
+
+
+@dataclass(frozen=True)
+class Schedule:
+    sweeps: int
+    temperature: tuple[float, float] = (0.3, 0.03)
+    """First and last, in units of a small gate's area."""
+    softness: tuple[float, float] = (0.5, 0.1)
+    """First and last, in units of a small gate's delay."""
+    adders_until: float = 0.7
+    """The share of the sweeps after which rewrites may cross adders, which ends rewiring."""
+    moves: Mapping[str, float] = field(default_factory=lambda: MOVE_WEIGHTS)
+
+
+@dataclass(frozen=True)
+class Design:
+    netlist: Netlist
+    timing: Timing
+
+
+def anneal(
+    toolkit: Toolkit,
+    netlist: Netlist,
+    price: float,
+    schedule: Schedule,
+    seed: int,
+    stopping: Callable[[], bool] = bool,
+    deadline_ns: float | None = None,
+) -> Design:
+    """The best design that was passed, which is never worse than `netlist`.
+
+    With a deadline, the best is the smallest that meets it. The price then rises while the design
+    is late and falls while it is early.
+    """
+
+    def rank(timing: Timing) -> tuple[float, ...]:
+        return timing.cost(price) if deadline_ns is None else timing.cost_by(deadline_ns)
+
+    g = toolkit.graph(seed)
+    g.moves = _roulette(np.array([schedule.moves.get(move, 0) for move in MOVES]))
+    g.price = steady = price
+    g.penalty += 0.3 * price * toolkit.unit_ns
+    bits, starts = _reload(g, toolkit, netlist)
+    best = Design(netlist, _timing(g))
+    crossing_from = round(schedule.adders_until * schedule.sweeps)
+
+    for i in range(schedule.sweeps):
+        if stopping():
+            break
+        if i == crossing_from:
+            netlist = extract(g)
+            final = netlist.heap_bits[netlist.heap_bits[:, 3] == 1]
+            bits, starts = _reload(g, toolkit, replace(netlist, heap_bits=final))
+        elif g.gates_used > 2 * g.ordered:
+            bits, starts = _reload(g, toolkit, extract(g))
+        progress = i / max(schedule.sweeps - 1, 1)
+        softness = toolkit.unit_ns * _between(schedule.softness, progress)
+        g.temperature = toolkit.unit_area * _between(schedule.temperature, progress)
+        g.softness, g.margin = softness, _MARGIN
+        weigh_all(g, time_all(g, softness)[1])
+        sweep(g, _ATTEMPTS, bits, starts)
+        timing = _timing(g)
+        if progress > 0.5 and rank(timing) < rank(best.timing):
+            best = Design(extract(g), timing)
+        if deadline_ns is not None:
+            lateness = min(max((timing.delay_ns - deadline_ns) / toolkit.unit_ns, -1), 1)
+            steady = min(max(steady * math.exp(_STEERING * lateness), price / 20), price * 20)
+            g.price = steady * math.exp(4 * _STEERING * lateness)
+    return best
+
+
+def compile_kernels() -> None:
+    """Fill the cache of compiled kernels, by annealing nothing."""
+    sweep(Graph(), 0, np.zeros(0, np.int64), np.zeros(0, np.int64))
+
+
+def _timing(g: Graph) -> Timing:
+    g.margin = (1 + _MARGIN) / 2
+    return timing_of(g)
+
+
+def _between(ends: tuple[float, float], progress: float) -> float:
+    return ends[0] * math.pow(ends[1] / ends[0], progress)
+
+
+def _roulette(weights: np.ndarray) -> np.ndarray:
+    ticks = (np.arange(ROULETTE) + 0.5) / ROULETTE * weights.sum()
+    return np.asarray(np.cumsum(weights).searchsorted(ticks))
+
+
+def _reload(g: Graph, toolkit: Toolkit, netlist: Netlist) -> tuple[np.ndarray, np.ndarray]:
+    """Load a netlist, which drops removed gates. Return its heap bits and their columns' starts."""
+    technology = toolkit.bench.technology
+    load(g, netlist, technology, toolkit.bench.starts_ns)
+
+    # Rewrites try small cells most, and those that the netlist has found useful.
+    smallest = technology.cells[technology.families["first"]]
+    uses = np.bincount(technology.cells["family"][netlist.cells], minlength=len(smallest))
+    prior = (toolkit.unit_area / np.maximum(smallest["area"], toolkit.unit_area)) ** 2.5
+    usable = (smallest["outputs"] == 1) & (smallest["inputs"] > 0)
+    prior, uses = prior * usable, np.sqrt(uses) * usable
+    g.candidates = _roulette(prior / prior.sum() + uses / max(uses.sum(), 1))
+
+    columns = netlist.heap_bits[:, 1]
+    order = np.argsort(columns, kind="stable")
+    starts = columns[order].searchsorted(np.arange(len(netlist.outputs) + 1))
+    return netlist.heap_bits[order, 0].astype(np.int64), starts

@@ -1,0 +1,206 @@
+"""Moves that change which cells compute a net. Each says whether it was kept."""
+
+from paretolab.circuit.compiling import inner
+from paretolab.circuit.mapping.stamping import stamp
+from paretolab.circuit.netlist.chance import below, uniform
+from paretolab.circuit.netlist.editing import (
+    abandon,
+    add_repeater,
+    begin,
+    exchange_drivers,
+    move_sinks,
+    new_net,
+    remove_unused,
+)
+from paretolab.circuit.netlist.graph import JOB_FULL_ADDER, NONE, PINS, Graph
+from paretolab.circuit.optimisation.fitting import fit, pick, realise, some_size
+from paretolab.circuit.optimisation.window import VARIABLES, apply, find_inputs, open_window
+from paretolab.circuit.timing.incremental import judge
+
+MAX_MOVED_SINKS = 64
+_MAX_REFITTED_SINKS = 4
+
+
+@inner
+def _function_of(g: Graph, net: int) -> int:
+    """The truth table of a net whose driver is the open window's root."""
+    index, slots = g.nets[net].driver, g.pins[2]
+    gate = g.gates[index]
+    find_inputs(g, index, slots)
+    cell = g.cells[gate.cell]
+    return apply(g, cell.function[int(gate.outs[0] != net)], slots, cell.inputs)
+
+
+@inner
+def _rank(g: Graph, net: int) -> int:
+    cell = g.gates[g.nets[net].driver].cell
+    return cell - g.families[g.cells[cell].family].first
+
+
+@inner
+def _repeats_driver(g: Graph, net: int, slot: int) -> bool:
+    gate, divisor = g.gates[g.nets[net].driver], g.window[slot]
+    same = gate.cell == divisor.cell
+    for pin in range(g.cells[divisor.cell].inputs if same else 0):
+        same &= gate.ins[pin] == g.window[divisor.ins[pin]].net
+    return same
+
+
+@inner
+def _redrive(g: Graph, net: int, table: int, tries: int, helpers: int, invert: bool) -> bool:
+    """Give the net a new driver that computes `table` in the open window, if one is found."""
+    planned = g.divisors
+    for _ in range(tries):
+        slot = fit(g, table, _rank(g, net), helpers, invert)
+        if slot != NONE and not _repeats_driver(g, net, slot):
+            exchange_drivers(g, net, realise(g, slot))
+            return True
+        g.divisors = planned
+    return False
+
+
+@inner
+def _bypass(g: Graph, net: int, table: int) -> bool:
+    """Hand the net's sinks to a divisor that has its function, if there is one."""
+    if g.nets[net].column != NONE or g.nets[net].fanout + g.edits > MAX_MOVED_SINKS:
+        return False
+    slot = pick(g, table, ~table, 0, 0, 0, False)
+    if slot != NONE:
+        move_sinks(g, net, g.window[slot].net)
+    return slot != NONE
+
+
+@inner
+def _open_around(g: Graph, root: int, banned: int) -> bool:
+    if g.gates[root].port != NONE:
+        return False
+    return open_window(g, root, 3 + below(g, PINS - 2), below(g, 10), banned, False)
+
+
+@inner
+def refit(g: Graph, net: int) -> bool:
+    """Compute the net in some other way."""
+    if not _open_around(g, g.nets[net].driver, NONE):
+        return False
+    table, existing = _function_of(g, net), g.divisors
+    begin(g)
+    if _bypass(g, net, table) and judge(g):
+        return True
+    for attempt in range(4):
+        g.divisors = existing
+        begin(g)
+        helpers = max(attempt - 1, 0) if uniform(g) < 0.8 else 1
+        if _redrive(g, net, table, 5, helpers, attempt > 0 and uniform(g) < 0.3) and judge(g):
+            return True
+    return False
+
+
+@inner
+def _refit_sinks(g: Graph, net: int, helpers: int) -> None:
+    """Rewrite as many of the net's sinks as possible to do without it."""
+    skipped = 0
+    for _ in range(min(g.nets[net].fanout, _MAX_REFITTED_SINKS)):
+        if g.nets[net].fanout <= skipped or g.edits > MAX_MOVED_SINKS:
+            return
+        pin = g.nets[net].first
+        for _ in range(skipped):
+            pin = g.gates[pin >> 3].next[pin & 7]
+        root, done = pin >> 3, False
+        if g.cells[g.gates[root].cell].outputs == 1 and _open_around(g, root, net):
+            out = g.gates[root].outs[0]
+            table = _function_of(g, out)
+            done = (
+                _bypass(g, out, table)
+                or _redrive(g, out, table, 16, 0, False)
+                or (helpers > 0 and _redrive(g, out, table, 8, helpers, uniform(g) < 0.4))
+            )
+        if done:
+            remove_unused(g)
+        else:
+            skipped += 1
+
+
+@inner
+def eliminate(g: Graph, net: int) -> bool:
+    """Do without the net."""
+    if g.nets[net].column != NONE or g.nets[net].fanout > _MAX_REFITTED_SINKS:
+        return False
+    begin(g)
+    _refit_sinks(g, net, below(g, 3))
+    return g.edits > 0 and judge(g)
+
+
+@inner
+def complement_driver(g: Graph, net: int) -> bool:
+    """Make the net carry its complement, if a way is found. Its sinks are the caller's business."""
+    if g.cells[g.gates[g.nets[net].driver].cell].outputs == 2 or not _open_around(
+        g, g.nets[net].driver, NONE
+    ):
+        return False
+    table = ~_function_of(g, net)
+    found = _redrive(g, net, table, 16, 0, False) or _redrive(g, net, table, 8, 1, uniform(g) < 0.5)
+    remove_unused(g)
+    return found
+
+
+@inner
+def flip(g: Graph, net: int) -> bool:
+    """Change the net's polarity, and let its sinks absorb the inverter that this takes."""
+    if g.nets[net].fanout > MAX_MOVED_SINKS // 2:
+        return False
+    begin(g)
+    if not complement_driver(g, net):
+        abandon(g)
+        return False
+    parked = new_net(g)
+    move_sinks(g, net, parked)
+    restored = add_repeater(g, some_size(g, g.inverter, g.nets[parked].fanout // 4), net)
+    move_sinks(g, parked, restored)
+    _refit_sinks(g, restored, below(g, 2))
+    kept = judge(g)
+    g.nets[net].inverted ^= kept
+    return kept
+
+
+@inner
+def reform(g: Graph, net: int) -> bool:
+    """If the net is the sum of a full adder, build that adder in another form."""
+    root = g.nets[net].driver
+    if g.gates[root].port != NONE or not open_window(g, root, 5, 24, NONE, True):
+        return False
+    if g.leaves != 3 or g.nets[net].mark != g.window_stamp:
+        return False
+    a, b, c = VARIABLES[0], VARIABLES[1], VARIABLES[2]
+    total = g.window[g.nets[net].slot].table ^ a ^ b ^ c
+    carry, pattern = NONE, 0
+    for inverted in range(8 if total in (0, -1) else 0):
+        x, y, z = a ^ -(inverted & 1), b ^ -(inverted >> 1 & 1), c ^ -(inverted >> 2)
+        for slot in range(3, g.divisors):
+            if g.window[slot].table == x & y | z & (x | y) and g.window[slot].net > carry:
+                carry, pattern = g.window[slot].net, inverted
+    if carry == NONE:
+        return False
+    total_inverted = (total ^ pattern ^ pattern >> 1 ^ pattern >> 2) & 1
+    first, after = (
+        g.first_form[JOB_FULL_ADDER + pattern],
+        g.first_form[JOB_FULL_ADDER + pattern + 1],
+    )
+    for _ in range(3):
+        index, inverters = NONE, 3
+        for _ in range(4):  # small forms come first, and those that need no inverter are best
+            other = first + int((after - first) * uniform(g) ** 3)
+            needs = (g.forms[other].inverted[0] != total_inverted) + g.forms[other].inverted[1]
+            if needs < inverters:
+                index, inverters = other, needs
+        begin(g)
+        new_total, new_carry = stamp(g, index, g.window[0].net, g.window[1].net, g.window[2].net)
+        inverter = g.families[g.inverter].first
+        if g.forms[index].inverted[0] != total_inverted:
+            new_total = add_repeater(g, inverter, new_total)
+        if g.forms[index].inverted[1]:
+            new_carry = add_repeater(g, inverter, new_carry)
+        exchange_drivers(g, net, new_total)
+        exchange_drivers(g, carry, new_carry)
+        if judge(g):
+            return True
+    return False

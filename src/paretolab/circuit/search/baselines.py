@@ -1,0 +1,57 @@
+"""The dataset that fixes a study's scales: the classic trees, as its evaluator measures them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from paretolab.circuit.arithmetic.tree import wallace
+from paretolab.circuit.library.bench import Bench
+from paretolab.circuit.search.evaluators.choice import Evaluator
+from paretolab.circuit.stored import read_record, write_record
+from paretolab.circuit.timing.power import power_mw
+
+_FILE = "baselines.json"
+_AT_ONCE_NS, _NO_HURRY_NS = 1e-3, 1e3
+
+
+@dataclass(frozen=True)
+class Baselines:
+    delay_range_ns: list[float]
+    """What Wallace's tree takes at the tightest and at the loosest target."""
+    targets_ns: list[float]
+    wallace: list[list[float]]
+    """Area and delay at each target."""
+    reference: dict[str, float]
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls(**read_record(folder / _FILE))
+
+    def write(self, folder: Path) -> None:
+        write_record(folder / _FILE, asdict(self))
+
+    def sweep(self, count: int) -> list[float]:
+        """Targets from well below Wallace's fastest to beyond its slowest."""
+        fastest, slowest = self.delay_range_ns
+        return [round(float(t), 4) for t in np.geomspace(1.2 * slowest, 0.5 * fastest, count)]
+
+
+def measure_baselines(
+    bench: Bench, evaluator: Evaluator, targets_ns: Sequence[float] | None
+) -> Baselines:
+    tree = wallace(bench.heap.heights)
+    ends = evaluator.measure(tree, [_AT_ONCE_NS, _NO_HURRY_NS])
+    (_, fastest), (area, slowest) = ends.min(axis=0).tolist(), ends.max(axis=0).tolist()
+    targets = targets_ns or [round(fastest + x * (slowest - fastest), 4) for x in (0.05, 0.4)]
+    power = power_mw(evaluator.graph(tree, _AT_ONCE_NS), bench.technology)
+    # Generous enough to take in both ends of a refined front.
+    reference = {"area": 1.5 * area, "delay": 1.25 * slowest, "power": 1.5 * power}
+    return Baselines(
+        delay_range_ns=[fastest, slowest],
+        targets_ns=list(targets),
+        wallace=evaluator.measure(tree, targets).tolist(),
+        reference={name: float(f"{value:.3g}") for name, value in reference.items()},
+    )

@@ -1,0 +1,144 @@
+"""The published flow: RTL through Yosys and ABC at a delay target, then static timing."""
+
+import json
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from paretolab.circuit.arithmetic.tree import Tree
+from paretolab.circuit.export.rtl import FINAL_ADDER, tree_verilog
+from paretolab.circuit.library.bench import Bench
+from paretolab.circuit.library.logic import TRUE
+from paretolab.circuit.netlist.graph import NONE, PINS, Graph
+from paretolab.circuit.netlist.netlist import Netlist, graph_of, timing_of
+from paretolab.circuit.search.evaluators.cache import Cache
+from paretolab.circuit.settings.evaluation import Synthesis
+from paretolab.circuit.tools.programs import ToolError, ToolTimeout
+from paretolab.circuit.tools.yosys import run_yosys, workspace, yosys_version
+from paretolab.errors import InputError
+
+REVISION = 1
+
+_SIZING = "topo; buffer -p -N 10; upsize -D {ps}; dnsize -D {ps}"
+_ABC_SCRIPTS = {
+    "hierarchical": f"strash; dch; map -D {{ps}}; {_SIZING}",
+    "flat": f"strash; dc2; dch; map -D {{ps}}; {_SIZING}",
+    "flat-fast": f"strash; map -D {{ps}}; {_SIZING}",
+}
+
+
+class SynthesisEvaluator:
+    def __init__(self, bench: Bench, settings: Synthesis, cache: Cache) -> None:
+        self.bench, self.settings, self.cache = bench, settings, cache
+
+    def measure(self, tree: Tree, targets_ns: Sequence[float]) -> np.ndarray:
+        """(targets, 2): area and delay."""
+        bench = self.bench
+        rtl = tree_verilog(bench.problem, bench.heap, tree)
+        design = [REVISION, yosys_version(), self.settings.recipe, bench.key, rtl]
+        known = {target: self.cache.get([*design, target]) for target in targets_ns}
+        if missing := [target for target, value in known.items() if value is None]:
+            for target, (netlist, _) in zip(missing, self.synthesise(rtl, missing), strict=True):
+                timing = timing_of(graph_of(netlist, bench.technology, bench.starts_ns))
+                known[target] = [timing.area, timing.delay_ns]
+                self.cache.put([*design, target], known[target])
+        return np.array([known[target] for target in targets_ns])
+
+    def graph(self, tree: Tree, target_ns: float) -> Graph:
+        bench = self.bench
+        ((netlist, _),) = self.synthesise(
+            tree_verilog(bench.problem, bench.heap, tree), [target_ns]
+        )
+        g = graph_of(netlist, bench.technology, bench.starts_ns)
+        timing_of(g)
+        return g
+
+    def synthesise(self, rtl: str, targets_ns: Sequence[float]) -> list[tuple[Netlist, str]]:
+        """For each target, the flat netlist, and Verilog with the final adder as a module."""
+        technology, recipe = self.bench.technology, self.settings.recipe
+        top = self.bench.problem.name
+        with workspace(self.bench.mapping_files) as (folder, libraries):
+            (folder / "design.v").write_text(rtl)
+            driver = technology.library.cells[technology.driver].name
+            constraints = f"set_driving_cell {driver}\nset_load {technology.load_ff}\n"
+            (folder / "abc.constr").write_text(constraints)
+            # The final adder stays a module so that it can be proved on its own.
+            flatten = [f"setattr -mod -set keep_hierarchy 1 {top}_{FINAL_ADDER}", "flatten"]
+            commands = ["read_verilog design.v", f"hierarchy -top {top}", "proc"]
+            commands += [] if recipe == "hierarchical" else flatten
+            commands += ["opt_expr", "alumacc", "techmap", "opt -fast"]
+            commands += [*(f"read_liberty -lib {name}" for name in libraries), "design -save logic"]
+            for i, target in enumerate(targets_ns):
+                script = _ABC_SCRIPTS[recipe].format(ps=f"{target * 1000:.1f}")
+                (folder / f"{i}.abc").write_text(script + "\n")
+                liberty = " ".join(f"-liberty {name}" for name in libraries)
+                commands += [
+                    "design -load logic",
+                    f"abc -script {i}.abc -constr abc.constr {liberty}",
+                    *flatten,
+                    "splitnets",
+                    "opt_clean -purge",
+                    *self._tie_commands(),
+                    f"write_verilog -noattr -noexpr -simple-lhs {i}.v",
+                    "setattr -mod -unset keep_hierarchy",
+                    "flatten -noscopeinfo",
+                    "opt_clean -purge",
+                    f"json -o {i}.json {top}",
+                ]
+            try:
+                run_yosys(commands, folder, self.settings.time_limit_s * len(targets_ns))
+            except ToolTimeout as error:
+                raise InputError(
+                    f"{error} on {top}. Raise evaluator.time_limit_s, or use a faster recipe."
+                ) from None
+            except ToolError as error:
+                if "Abc_SclProduceGenlib" not in str(error):
+                    raise
+                raise InputError(
+                    f"ABC cannot derive gate delays from {technology.library.name}: it needs "
+                    "positive delays at three or more loads. Use the 'direct' evaluator."
+                ) from None
+            return [
+                (
+                    self._netlist(json.loads((folder / f"{i}.json").read_text())["modules"][top]),
+                    (folder / f"{i}.v").read_text(),
+                )
+                for i in range(len(targets_ns))
+            ]
+
+    def _tie_commands(self) -> list[str]:
+        ties = {
+            option: f"{option} {cell.name} {output.name}"
+            for cell in self.bench.technology.library.cells[::-1]
+            for output in cell.outputs
+            for option, function in (("-locell", 0), ("-hicell", TRUE))
+            if not cell.inputs and output.function == function
+        }
+        return [f"hilomap {' '.join(ties.values())}"] if ties else []
+
+    def _netlist(self, module: dict[str, Any]) -> Netlist:
+        problem, technology = self.bench.problem, self.bench.technology
+        known = {technology.cell(i).name: i for i in range(technology.output_cell)}
+        inputs = [bit for port in problem.inputs for bit in module["ports"][port]["bits"]]
+        nets = {bit: i for i, bit in enumerate(inputs)}
+        fresh = count(len(inputs))
+        instances = list(module["cells"].values())
+        cells = np.array([known[instance["type"]] for instance in instances])
+        ins, outs = np.full((len(cells), PINS), NONE), np.full((len(cells), 2), NONE)
+        for i, instance in enumerate(instances):
+            for o, output in enumerate(technology.cell(cells[i]).outputs):
+                outs[i, o] = next(fresh)
+                nets.update(dict.fromkeys(instance["connections"].get(output.name, []), outs[i, o]))
+        try:
+            for i, instance in enumerate(instances):
+                for p, pin in enumerate(technology.cell(cells[i]).inputs):
+                    ins[i, p] = nets[instance["connections"][pin.name][0]]
+            outputs = np.array([nets[bit] for bit in module["ports"][problem.output]["bits"]])
+        except KeyError:
+            raise InputError(
+                f"{technology.library.name} has no usable tie cell, and synthesis left a constant "
+                f"in {problem.name}. Use the 'direct' evaluator."
+            ) from None
+        return Netlist(cells, ins, outs, outputs, np.zeros((0, 4), int))

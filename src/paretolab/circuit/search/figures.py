@@ -1,0 +1,69 @@
+"""The domain's figures."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from paretolab.circuit.arithmetic.tree import Tree
+from paretolab.io.figures import COLOURS, figure
+
+_AXES = {"xlabel": "Area (library units, usually µm²)", "ylabel": "Delay (ns)"}
+
+
+def draw_tree(tree: Tree, path: Path) -> None:
+    """Adders by stage and column, with the lowest column on the right, as numbers are written."""
+    stages, columns = max(tree.stages, 1), tree.staged.shape[2]
+    with figure(path, min(max(6.4, 0.2 * columns), 14), 1.6 + 0.45 * stages) as drawn:
+        panels = drawn.subplots(2, sharex=True)
+        for axes, counts, name, colours in zip(
+            panels, tree.staged, ("full", "half"), ("Blues", "Oranges"), strict=True
+        ):
+            shown = counts if tree.stages else np.zeros((1, columns))
+            axes.imshow(shown, colours, aspect="auto", vmin=0, vmax=1.8 * max(shown.max(), 1))
+            for stage, column in np.argwhere(counts) if columns <= 70 else []:
+                text = str(counts[stage, column])
+                axes.text(column, stage, text, ha="center", va="center_baseline", fontsize=8)
+            axes.set_title(f"Best tree: {counts.sum()} {name} adders", loc="left")
+            axes.set_yticks(range(stages), [str(stage + 1) for stage in range(stages)], fontsize=8)
+            axes.set_ylabel("Stage")
+            axes.grid(visible=False)
+        panels[1].set_xticks(range(0, columns, max(1, columns // 16)))
+        panels[1].set_xlabel("Column")
+        panels[1].invert_xaxis()
+
+
+def draw_front(title: str, points: Mapping[str, Sequence[tuple[float, float]]], path: Path) -> None:
+    """`points` are (area, delay) by the name of their series. The front is drawn through them."""
+    ordered = sorted(point for series in points.values() for point in series)
+    with figure(path) as drawn:
+        axes = drawn.subplots()
+        delays = np.minimum.accumulate([delay for _, delay in ordered])
+        axes.step([area for area, _ in ordered], delays, where="post", color="#b0b0b0", zorder=1)
+        for name, series in points.items():
+            areas, series_delays = zip(*series, strict=True)
+            axes.scatter(areas, series_delays, s=22, label=name, zorder=2)
+        axes.set_title(title, loc="left")
+        axes.set(**_AXES)
+        axes.legend()
+
+
+def draw_search(
+    points: np.ndarray,
+    front: np.ndarray,
+    wallace: np.ndarray,
+    best_costs: Sequence[tuple[int, float]],
+    path: Path,
+) -> None:
+    """The arrays' rows are (area, delay), and `best_costs` are by the count of evaluations."""
+    with figure(path, 9, 3.6) as drawn:
+        left, right = drawn.subplots(1, 2)
+        left.plot(*points.T, ".", ms=3, color="#bdbdbd", label="Evaluated")
+        left.step(*front.T, "o-", where="post", ms=4, label="Front")
+        left.plot(*wallace.T, "x", color=COLOURS[1], mew=1.5, label="Wallace")
+        left.set(**_AXES)
+        left.set_title("The search's front, before refinement", loc="left")
+        left.legend()
+        right.step(*np.array(best_costs).T, where="post")
+        right.set(xlabel="Real evaluations", ylabel="Cost (Wallace: 500)")
+        right.set_title("Best cost", loc="left")

@@ -1,0 +1,1 @@
+"""The parts of a walk over trees: its space, tasks, players, restarts and schedulers."""

@@ -1,0 +1,126 @@
+"""Moving tasks within their bands, to spread the front. Tasks go from slowest to fastest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paretolab.circuit.methods import MultiTask
+from paretolab.circuit.search.walk.tasks import Task
+from paretolab.storage.checkpoint import State
+
+_SPARSEST_STEP = 0.1, 1 / 3
+_META_STEP = 0.05, 1 / 6
+"""Of area weight, and as a share of the delay band."""
+
+
+def occupancy(front: np.ndarray, parts: int) -> np.ndarray:
+    """(2, parts): how many points lie in each part of the front's range of delay, then of area.
+
+    Part i belongs to task i, so delays are counted from the slowest and areas from the smallest.
+    """
+    by_area, by_delay = (np.histogram(front[:, axis], parts)[0] for axis in (0, 1))
+    return np.array([by_delay[::-1], by_area])
+
+
+class Scheduler:
+    """Acts after episode `first`, and again `every` so many. This one keeps the tasks fixed."""
+
+    def __init__(self, first: int | None = None, every: int = 1) -> None:
+        self.first, self._every = first, every
+
+    def due(self, episodes: int) -> bool:
+        first = self.first
+        return first is not None and episodes >= first and (episodes - first) % self._every == 0
+
+    def adjust(
+        self, tasks: Sequence[Task], front: np.ndarray, hypervolume: float, rng: np.random.Generator
+    ) -> None:
+        """Change the tasks in place."""
+
+    def state(self) -> State:
+        return {}
+
+    def restore(self, state: State) -> None:
+        """Take back what `state` gave."""
+
+
+class Anywhere(Scheduler):
+    def adjust(
+        self, tasks: Sequence[Task], front: np.ndarray, hypervolume: float, rng: np.random.Generator
+    ) -> None:
+        for task in tasks:
+            task.place(rng.uniform(*task.weight_band), rng.uniform(*task.band_ns))
+
+
+class Sparsest(Scheduler):
+    """Moves the task of the emptiest part by delay, or by area if that one can go no further."""
+
+    def adjust(
+        self, tasks: Sequence[Task], front: np.ndarray, hypervolume: float, rng: np.random.Generator
+    ) -> None:
+        for emptiest in occupancy(front, len(tasks)).argmin(axis=1):
+            if tasks[emptiest].move(1 if emptiest else -1, *_SPARSEST_STEP):
+                break
+
+
+class Meta(Scheduler):
+    """Moves one task down, not at all, or up; or when `factored`, every task down or up.
+
+    With a learning rate, each choice is rewarded with the hypervolume gained until the next.
+    Without one, choices are uniform.
+    """
+
+    def __init__(
+        self,
+        tasks: int,
+        factored: bool,
+        learning_rate: float | None,
+        rng: np.random.Generator,
+        first: int = 1,
+        every: int = 1,
+    ) -> None:
+        super().__init__(first, every)
+        self._factored, self._shape = factored, (tasks, 2) if factored else (1, 3 * tasks)
+        self._pending: tuple[np.ndarray, np.ndarray, float] | None = None
+        self.chooser = None
+        if learning_rate:
+            from paretolab.rl.reinforce import Chooser
+
+            self.chooser = Chooser(2 * tasks, *self._shape, learning_rate, rng)
+
+    def adjust(
+        self, tasks: Sequence[Task], front: np.ndarray, hypervolume: float, rng: np.random.Generator
+    ) -> None:
+        features = np.log1p(occupancy(front, len(tasks)).ravel())
+        chances = np.full(self._shape, 1 / self._shape[1])
+        if self.chooser:
+            if self._pending:
+                seen, picked, before = self._pending
+                self.chooser.learn(seen, picked, hypervolume - before)
+            chances = self.chooser.chances(features)
+        picks = np.array([rng.choice(len(row), p=row) for row in chances])
+        self._pending = features, picks, hypervolume
+        if self._factored:
+            for task, pick in zip(tasks, picks.tolist(), strict=True):
+                task.move(2 * pick - 1, *_META_STEP)
+        else:
+            number, pick = divmod(int(picks[0]), 3)
+            tasks[number].move(pick - 1, *_META_STEP)
+
+    def state(self) -> State:
+        return {"pending": self._pending, "chooser": self.chooser and self.chooser.state()}
+
+    def restore(self, state: State) -> None:
+        self._pending = state["pending"]
+        if self.chooser:
+            self.chooser.restore(state["chooser"])
+
+
+def scheduler_for(settings: MultiTask, rng: np.random.Generator) -> Scheduler:
+    name, timing = settings.scheduler, (settings.schedule_from, settings.schedule_every)
+    if name.startswith("meta"):
+        rate = None if name.endswith("random") else settings.meta_learning_rate
+        return Meta(len(settings.tasks), "factored" in name, rate, rng, *timing)
+    if name == "fixed":
+        return Scheduler()
+    return Anywhere(*timing) if name == "random" else Sparsest(*timing)

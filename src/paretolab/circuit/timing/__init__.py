@@ -1,0 +1,1 @@
+"""Static timing analysis, whole and incremental, and power."""

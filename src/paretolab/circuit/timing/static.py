@@ -1,0 +1,184 @@
+"""Static timing, with a smooth maximum whose gradient says how critical each pin is.
+
+With softness s, a net's arrival is s * log(sum over paths of exp(delay / s)). At s = 0 this is
+the usual latest arrival. Slews always take the worst arc, as sign-off timers do.
+"""
+
+import math
+
+import numpy as np
+
+from paretolab.circuit.compiling import entry, inner
+from paretolab.circuit.netlist.graph import BREAKS, NONE, PER_STEP, PINS, POINTS, Graph
+from paretolab.circuit.timing.intrinsics import between_loads, exp
+
+_NEVER = -1e3
+
+
+@inner
+def _interval(axis: np.ndarray, x: float) -> tuple[int, float]:
+    i = 0
+    while x >= axis[BREAKS, i]:
+        i += 1
+    return i, (x - axis[POINTS, i]) * axis[PER_STEP, i]
+
+
+@inner
+def _row(table: np.ndarray, i: int, j: int, v: float, wire_ns: float) -> tuple[float, float]:
+    """Delay and slew at input slew number `i`, a share `v` beyond load number `j`."""
+    delay, slew, delay_per_wire, slew_per_wire = between_loads(table, i, j, v)
+    return delay + wire_ns * delay_per_wire, slew + wire_ns * slew_per_wire
+
+
+@inner
+def pin_arrival(g: Graph, index: int, pin: int, edge: int) -> float:
+    """The net's arrival, plus the Elmore delay of the pin's own branch of the wire."""
+    gate = g.gates[index]
+    net, cell = g.nets[gate.ins[pin]], g.cells[gate.cell]
+    if not cell.outputs:  # OpenSTA puts no wire in front of a port's load
+        return net.arrival[edge]
+    return net.arrival[edge] + net.resistance * cell.capacitance[pin, edge]
+
+
+@inner
+def time_gate(g: Graph, index: int, softness: float) -> None:
+    """Set the arrivals and slews of the gate's outputs, and its excess over the limits."""
+    gate = g.gates[index]
+    cell, margin = g.cells[gate.cell], g.margin
+    sharpness = 1 / max(softness, 1e-12)
+    gate.excess = 0.0
+    for output in range(cell.outputs):
+        net = g.nets[gate.outs[output]]
+        wire = g.wires[min(net.fanout, len(g.wires) - 1)]
+        net.resistance = wire.resistance
+        share = 1 / max(net.fanout, 1)
+        usage = 0.0
+        for edge in range(2):
+            load = net.load[edge] + wire.capacitance
+            wire_ns = wire.resistance * load * share
+            j, v = _interval(cell.loads[output], load)
+            latest, paths, worst_slew = _NEVER, 0.0, 0.0
+            for a in range(
+                cell.first_arc[2 * output + edge], cell.first_arc[2 * output + edge + 1]
+            ):
+                arc = g.arcs[a]
+                slew_in = g.nets[gate.ins[arc.pin]].slew[arc.from_edge]
+                i, u = _interval(cell.slews[output], slew_in)
+                delay, slew = _row(arc.table, i, j, v, wire_ns)
+                next_delay, next_slew = _row(arc.table, i + 1, j, v, wire_ns)
+                worst_slew = max(worst_slew, slew + u * (next_slew - slew))
+                arrival = pin_arrival(g, index, arc.pin, arc.from_edge) + delay
+                arrival += u * (next_delay - delay)
+                gap = abs(arrival - latest) * sharpness
+                ratio = exp(-gap) if gap < 12 else 0.0
+                paths = paths * ratio + 1 if arrival > latest else paths + ratio
+                latest = max(latest, arrival)
+            if softness and paths > 1.0001:
+                latest += softness * math.log(paths)
+            net.arrival[edge] = latest + wire.resistance * wire.capacitance * share
+            net.slew[edge] = worst_slew
+            usage = max(usage, load / cell.max_load[output], worst_slew / cell.max_slew[output])
+        gate.excess += max(usage - margin, 0.0)
+        gate.excess += max(net.fanout_load / cell.max_fanout[output] - 1, 0.0)
+
+
+@inner
+def pin_weight(g: Graph, pin: int, edge: int, arrival: float, slew: float, wire: float) -> float:
+    """The weight of the paths through a pin, if its net had this arrival, slew and resistance."""
+    gate, at = g.gates[pin >> 3], pin & 7
+    cell = g.cells[gate.cell]
+    if cell.outputs:
+        arrival += wire * cell.capacitance[at, edge]
+    exponent = (arrival + gate.slope[at, edge] * slew + gate.tail[at, edge]) / g.softness
+    return exp(exponent)
+
+
+@inner
+def weigh_gate(g: Graph, index: int) -> None:
+    """Share the weight of the paths that leave a gate among its pins."""
+    gate = g.gates[index]
+    cell, softness = g.cells[gate.cell], g.softness
+    if not cell.outputs:
+        return
+    sums = g.sums
+    for pin in range(PINS):
+        for edge in range(2):
+            sums[pin, edge, 0] = 1e-250
+            sums[pin, edge, 1] = gate.drag[pin, edge] = 0.0
+    for output in range(cell.outputs):
+        net = g.nets[gate.outs[output]]
+        wire = g.wires[min(net.fanout, len(g.wires) - 1)]
+        net.weight = 0.0
+        for edge in range(2):
+            weight = per_slew = 0.0
+            sink = net.first
+            while sink != NONE:
+                after = g.gates[sink >> 3]
+                own = pin_weight(g, sink, edge, net.arrival[edge], net.slew[edge], net.resistance)
+                weight += own
+                per_slew += (
+                    own * after.slope[sink & 7, edge] / softness + after.drag[sink & 7, edge]
+                )
+                sink = after.next[sink & 7]
+            net.weight += weight
+            load = net.load[edge] + wire.capacitance
+            share = wire.resistance / max(net.fanout, 1)
+            j, v = _interval(cell.loads[output], load)
+            for a in range(
+                cell.first_arc[2 * output + edge], cell.first_arc[2 * output + edge + 1]
+            ):
+                arc = g.arcs[a]
+                slew_in = g.nets[gate.ins[arc.pin]].slew[arc.from_edge]
+                i, u = _interval(cell.slews[output], slew_in)
+                per_step = cell.slews[output, PER_STEP, i]
+                delay, slew = _row(arc.table, i, j, v, share * load)
+                next_delay, next_slew = _row(arc.table, i + 1, j, v, share * load)
+                arrival = pin_arrival(g, index, arc.pin, arc.from_edge) + share * wire.capacitance
+                arrival += delay + u * (next_delay - delay)
+                through = weight * exp((arrival - net.arrival[edge]) / softness)
+                sums[arc.pin, arc.from_edge, 0] += through
+                sums[arc.pin, arc.from_edge, 1] += through * (next_delay - delay) * per_step
+                if slew + u * (next_slew - slew) > net.slew[edge] - 1e-6:
+                    gate.drag[arc.pin, arc.from_edge] += min(
+                        per_slew * (next_slew - slew) * per_step, 1e30
+                    )
+    for pin in range(cell.inputs):
+        for edge in range(2):
+            slope = sums[pin, edge, 1] / sums[pin, edge, 0]
+            seen = pin_arrival(g, index, pin, edge) + slope * g.nets[gate.ins[pin]].slew[edge]
+            gate.slope[pin, edge] = slope
+            gate.tail[pin, edge] = softness * math.log(sums[pin, edge, 0]) - seen
+
+
+@entry
+def time_all(g: Graph, softness: float) -> tuple[float, float, float]:
+    """The area, delay and excess of a sorted graph."""
+    area = excess = 0.0
+    latest, paths = 0.0, 0.0
+    for i in range(g.ordered):
+        index = g.order[0, i]
+        gate = g.gates[index]
+        time_gate(g, index, softness)
+        excess += gate.excess
+        if gate.port == NONE:
+            area += g.cells[gate.cell].area
+        elif not g.cells[gate.cell].outputs:
+            for edge in range(2):
+                arrival = pin_arrival(g, index, 0, edge)
+                ratio = math.exp(-abs(arrival - latest) / softness) if softness else 0.0
+                paths = paths * ratio + 1 if arrival > latest else paths + ratio
+                latest = max(latest, arrival)
+    return area, latest + softness * math.log(max(paths, 1.0)), excess
+
+
+@entry
+def weigh_all(g: Graph, delay: float) -> None:
+    """Give every pin its weight, after `time_all`. Paths that sum to `delay` weigh 1 in all."""
+    for i in range(g.ordered - 1, -1, -1):
+        gate = g.gates[g.order[0, i]]
+        if g.cells[gate.cell].outputs:
+            weigh_gate(g, g.order[0, i])
+        else:
+            for edge in range(2):
+                gate.tail[0, edge] = -delay
+                gate.slope[0, edge] = gate.drag[0, edge] = 0.0

@@ -1,0 +1,1 @@
+"""Checking netlists with outside programs: their function, and sign-off timing."""

@@ -1,0 +1,88 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+from circuits import adders, label, multipliers
+from liberty import liberty
+from netlists import computes_its_problem, mapped, timing, toolkit_for
+
+from paretolab.circuit.export.verilog import netlist_verilog
+from paretolab.circuit.optimisation.annealing import MOVE_WEIGHTS, Schedule, anneal
+from paretolab.circuit.problem import Constraints, Multiplier
+from paretolab.circuit.verification.checks import Checker
+from paretolab.circuit.verification.opensta import sign_off
+
+
+@pytest.fixture(scope="module")
+def osu018(program):
+    listed = subprocess.run(
+        [program("dpkg"), "-L", "qflow-tech-osu018"], capture_output=True, text=True
+    )
+    found = [line for line in listed.stdout.splitlines() if line.endswith(".lib")]
+    return found[0] if found else program("qflow-tech-osu018")
+
+
+@pytest.mark.parametrize("problem", [*multipliers(5), *adders(6, 3)], ids=label)
+@pytest.mark.parametrize("heat", [0.3, 3])
+def test_annealing_keeps_the_function(open_bench, problem, heat):
+    bench = open_bench(problem)
+    netlist, price = mapped(bench, 2)
+    design = anneal(toolkit_for(bench), netlist, price, Schedule(12, (heat, 0.05)), seed=1)
+    assert computes_its_problem(bench, design.netlist)
+    assert design.timing.cost(price) <= timing(bench, netlist).cost(price)
+
+
+@pytest.mark.parametrize("move", MOVE_WEIGHTS)
+def test_each_move_alone_lowers_the_cost(open_bench, move):
+    bench = open_bench(Multiplier(bits=8, encoding="booth"))
+    netlist, price = mapped(bench, 0.1)
+    schedule = Schedule(6, (0.02, 0.02), moves={move: 1})
+    design = anneal(toolkit_for(bench), netlist, 50 * price, schedule, seed=1)
+    assert design.timing.cost(50 * price) < timing(bench, netlist).cost(50 * price)
+    assert computes_its_problem(bench, design.netlist)
+
+
+def test_a_deadline_trades_slack_for_area(open_bench):
+    bench = open_bench(Multiplier(bits=6))
+    toolkit, (netlist, price) = toolkit_for(bench), mapped(bench, 6)
+    fast = anneal(toolkit, netlist, price, Schedule(30), seed=1)
+    deadline_ns = 1.15 * fast.timing.delay_ns
+    relaxed = anneal(toolkit, fast.netlist, price, Schedule(40), seed=2, deadline_ns=deadline_ns)
+    assert 0.95 * deadline_ns < relaxed.timing.delay_ns <= deadline_ns
+    assert relaxed.timing.area < 0.93 * fast.timing.area
+
+
+@pytest.mark.parametrize("library", ["generic45", "nangate45", "sky130hd", "osu018"])
+def test_other_tools_agree_on_a_refined_netlist(open_bench, program, request, tmp_path, library):
+    program("sta")
+    library = request.getfixturevalue(library) if library == "osu018" else library
+    late = Constraints(arrival_ns={"a[6:3]": 0.2})
+    bench = open_bench(
+        Multiplier(bits=7, signed=True, encoding="booth", library=library, constraints=late)
+    )
+    for relative_price in (0.1, 8):
+        netlist, price = mapped(bench, relative_price)
+        design = anneal(toolkit_for(bench), netlist, price, Schedule(15), seed=1)
+        verilog = netlist_verilog(bench.problem, bench.technology, design.netlist)
+        Checker(bench.problem, bench.mapping_files).check(verilog)
+        signed_off = sign_off(verilog, bench.problem, bench.technology, bench.timing_files)
+        assert design.timing.delay_ns == pytest.approx(signed_off.delay_ns, rel=0.02)
+        assert signed_off.meets_slew_limits
+        assert design.timing.within_limits
+
+    (tmp_path / "design.v").write_text(verilog)
+    (tmp_path / "cells.lib").write_bytes(Path(bench.mapping_files[0]).read_bytes())
+    script = "read_liberty -lib cells.lib; read_verilog design.v; flatten; hierarchy -top mul7; "
+    command = [program("yosys"), "-p", script + "stat -liberty cells.lib"]
+    last = subprocess.check_output(command, cwd=tmp_path, text=True).rpartition("Chip area")[2]
+    assert design.timing.area == pytest.approx(float(last.split(": ")[1].split()[0]), abs=1e-3)
+
+
+def test_a_fanout_limit_is_met(open_bench, tmp_path):
+    path = tmp_path / "limited.lib"
+    path.write_text(liberty(header="default_max_fanout : 4; default_fanout_load : 1;"))
+    bench = open_bench(Multiplier(bits=8, library=str(path)))
+    netlist, price = mapped(bench, 0.05)
+    design = anneal(toolkit_for(bench), netlist, price, Schedule(15), seed=1)
+    sinks = [net for net in design.netlist.ins.ravel().tolist() if net >= 0]
+    assert max(map(sinks.count, set(sinks))) == 4
