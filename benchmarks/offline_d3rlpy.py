@@ -26,7 +26,7 @@ from paretolab.offline import datasets
 from paretolab.offline.domain import Offline
 from paretolab.offline.logs.parquet_table import write_parquet
 from paretolab.offline.methods import Sac
-from paretolab.offline.policy import Policy
+from paretolab.offline.policies.policy import Policy
 from paretolab.offline.swimmer.conditions import TIME_LIMIT, Simulator
 from paretolab.offline.swimmer.rollouts import roll_out
 from paretolab.offline.swimmer.simulator import Swimmers

@@ -21,7 +21,7 @@ def main(logs: int) -> None:
     exact = chain.value(chain.target)
     settings = EstimationSettings(estimators=["pdis", "dr", "fqe"])
     for seed in range(logs):
-        found = assess(chain.task(chain.log(EPISODES, seed), chain.target), settings, seed=0)
+        found = assess(chain.estimand(chain.log(EPISODES, seed), chain.target), settings, seed=0)
         covered.update(name for name, e in found.estimates.items() if e.low <= exact <= e.high)
     for name, count in covered.items():
         print(f"{name}: {count / logs:.1%} of {logs} logs")

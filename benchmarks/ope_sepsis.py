@@ -15,10 +15,10 @@ import numpy as np
 from paretolab.ope.assessment import Assessment
 from paretolab.ope.choices import ESTIMATORS
 from paretolab.ope.episodes import Episodes
+from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimation import assess
-from paretolab.ope.scores import score
+from paretolab.ope.selection.scores import score
 from paretolab.ope.settings import EstimationSettings
-from paretolab.ope.task import Task
 from paretolab.rl.sampling import sample
 
 SHARES = (0, 0.25, 0.5, 0.75, 1)
@@ -68,7 +68,7 @@ class Sepsis:
 
     def assess(self, log: Episodes, share: float, settings: EstimationSettings) -> Assessment:
         shown = replace(log, target_prob=self.mixed(share)[log.obs[:, 0].astype(int)])
-        return assess(Task.of(shown, None, 1.0, int(log.lengths.max())), settings, 0)
+        return assess(Estimand.of(shown, None, 1.0, int(log.lengths.max())), settings, 0)
 
     def _values(self, policy: np.ndarray) -> np.ndarray:
         moves = np.einsum("sa,sat->st", policy, self.moves[..., :LIVE])

@@ -9,7 +9,7 @@ from chains import Chain
 from paretolab.offline.logs.csv_table import write_csv
 from paretolab.offline.logs.parquet_table import write_parquet
 from paretolab.offline.logs.text_formats import write_buffer, write_sequences
-from paretolab.offline.network_policy import NetworkPolicy
+from paretolab.offline.policies.network import NetworkPolicy
 from paretolab.ope.choices import ESTIMATORS
 
 DATA = Path(__file__).parents[2] / "data"

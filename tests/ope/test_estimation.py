@@ -4,21 +4,21 @@ import numpy as np
 import pytest
 from chains import Chain
 
+from paretolab.ope.behaviour_policy import estimate_probabilities
 from paretolab.ope.choices import ESTIMATORS
-from paretolab.ope.clock import with_clock
 from paretolab.ope.episodes import Episodes
+from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimation import assess
-from paretolab.ope.folds import Folds
-from paretolab.ope.logger_model import estimate_probabilities
+from paretolab.ope.estimators.clock import with_clock
+from paretolab.ope.estimators.folds import Folds
 from paretolab.ope.settings import EstimationSettings
-from paretolab.ope.task import Task
 
 UNBIASED = [name for name in ESTIMATORS if name != "pdis_trimmed"]
 FITTED = ["fqe", "dr", "wdr", "model"]
 STATES = pytest.mark.parametrize("states", ["discrete", "continuous"])
 
 
-def estimates(task, names, states="auto", resamples=20, steps=500):
+def estimates(estimand, names, states="auto", resamples=20, steps=500):
     fit = {"steps": steps, "hidden": [32, 32], "learning_rate": 0.01, "batch_size": 128}
     settings = EstimationSettings(
         estimators=names,
@@ -27,7 +27,7 @@ def estimates(task, names, states="auto", resamples=20, steps=500):
         fqe=fit,
         model=fit | {"rollouts": 4000},
     )
-    return assess(task, settings, 0).estimates
+    return assess(estimand, settings, 0).estimates
 
 
 def values(*arguments, **keywords):
@@ -55,7 +55,7 @@ def uniform(obs, allowed):
 @pytest.mark.parametrize("horizon", [1, 3, 6])
 def test_every_estimator_approaches_the_closed_form(horizon):
     chain = Chain(slip=0.2)
-    found = values(chain.task(chain.log(20_000), chain.target, horizon), UNBIASED)
+    found = values(chain.estimand(chain.log(20_000), chain.target, horizon), UNBIASED)
     exact = chain.value(chain.target, horizon)
     assert found == pytest.approx(dict.fromkeys(UNBIASED, exact), abs=0.06)
 
@@ -63,14 +63,14 @@ def test_every_estimator_approaches_the_closed_form(horizon):
 @pytest.mark.parametrize("horizon", [3, 12])
 def test_networks_find_the_closed_form_at_horizons_short_of_and_past_the_logs(horizon):
     chain = Chain(slip=0.2)
-    found = values(chain.task(chain.log(2000), chain.target, horizon), FITTED, "continuous")
+    found = values(chain.estimand(chain.log(2000), chain.target, horizon), FITTED, "continuous")
     assert found == pytest.approx(
         dict.fromkeys(FITTED, chain.value(chain.target, horizon)), abs=0.2
     )
 
 
 def test_with_the_true_q_and_deterministic_dynamics_dr_has_no_variance(chain):
-    found = estimates(chain.task(chain.log(200), chain.target), [*FITTED, "pdis"])
+    found = estimates(chain.estimand(chain.log(200), chain.target), [*FITTED, "pdis"])
     pdis = found.pop("pdis")
     assert pdis.high - pdis.low > 0.1
     for estimate in found.values():
@@ -79,7 +79,9 @@ def test_with_the_true_q_and_deterministic_dynamics_dr_has_no_variance(chain):
 
 
 def test_dr_corrects_a_q_that_is_wrong(chain):
-    found = values(chain.task(chain.log(20_000), chain.target), FITTED[:3], "continuous", steps=1)
+    found = values(
+        chain.estimand(chain.log(20_000), chain.target), FITTED[:3], "continuous", steps=1
+    )
     exact = chain.value(chain.target)
     assert abs(found.pop("fqe") - exact) > 0.3
     assert found == pytest.approx({"dr": exact, "wdr": exact}, abs=0.05)
@@ -89,7 +91,7 @@ def test_intervals_cover_the_truth_about_19_times_in_20():
     chain, names = Chain(slip=0.2), ["pdis", "dr", "fqe"]
     exact, covered = chain.value(chain.target), dict.fromkeys(names, 0)
     for seed in range(200):
-        found = estimates(chain.task(chain.log(200, seed), chain.target), names, resamples=300)
+        found = estimates(chain.estimand(chain.log(200, seed), chain.target), names, resamples=300)
         for name, estimate in found.items():
             covered[name] += estimate.low <= exact <= estimate.high
     assert all(180 <= count <= 198 for count in covered.values()), covered
@@ -100,7 +102,7 @@ def test_intervals_cover_the_truth_about_19_times_in_20():
 def test_a_time_limit_bootstraps_and_a_terminal_does_not(states, terminal, target):
     """State 1 is worth 10. State 0 pays 1, and its one-step episode ends on the way there."""
     log = repeated([(0, 0, 1, 1, terminal), (1, 0, 10, 2, 1)], [1, 1])
-    found = values(Task.of(log, uniform, 0.9, 3), ["fqe", "model"], states)
+    found = values(Estimand.of(log, uniform, 0.9, 3), ["fqe", "model"], states)
     assert found == pytest.approx(dict.fromkeys(found, (target + 10) / 2), abs=0.1)
 
 
@@ -120,8 +122,8 @@ def test_episodes_that_the_time_ends_are_valued_in_full(states, paid):
         action_count=2,
         behavior_prob=np.full(len(last), 0.5),
     )
-    task = Task.of(log, lambda obs, allowed: np.tile([0.25, 0.75], obs.shape), 1, 8)
-    found = values(task, ["fqe", "model"], states)
+    estimand = Estimand.of(log, lambda obs, allowed: np.tile([0.25, 0.75], obs.shape), 1, 8)
+    found = values(estimand, ["fqe", "model"], states)
     assert found == pytest.approx(dict.fromkeys(found, 6), abs=0.4)
 
 
@@ -136,8 +138,8 @@ def test_fqe_takes_the_next_action_from_the_next_state(states):
     """The policy takes action 0 in state 0 and action 1 in state 1, where only that one pays."""
     rows = [(0, 0, 0, 1, 0), (1, 0, 0, 2, 1), (0, 0, 0, 1, 0), (1, 1, 5, 2, 1)]
     log = repeated(rows, [2, 2], action_count=2, behavior_prob=np.tile([1, 0.5], 60))
-    task = Task.of(log, lambda obs, allowed: np.eye(2)[(obs[:, 0] > 0.5) * 1], 0.9, 2)
-    assert values(task, FITTED, states) == pytest.approx(dict.fromkeys(FITTED, 4.5), abs=0.1)
+    estimand = Estimand.of(log, lambda obs, allowed: np.eye(2)[(obs[:, 0] > 0.5) * 1], 0.9, 2)
+    assert values(estimand, FITTED, states) == pytest.approx(dict.fromkeys(FITTED, 4.5), abs=0.1)
 
 
 @STATES
@@ -153,7 +155,7 @@ def test_forced_steps_count_once_wherever_the_horizon_cuts_them(states, horizon)
     allowed = np.c_[np.ones(480, bool), free]
     masks = {"allowed": allowed, "next_allowed": np.roll(allowed, -1, axis=0)}
     log = repeated(rows, [8, 8], action_count=2, behavior_prob=1 - free / 2, **masks)
-    found = values(Task.of(log, uniform, 0.9, horizon), FITTED, states, steps=300)
+    found = values(Estimand.of(log, uniform, 0.9, horizon), FITTED, states, steps=300)
     exact = (1 - 0.9**horizon) / 0.1
     assert found == pytest.approx(dict.fromkeys(FITTED, exact), abs=0.15)
 
@@ -162,14 +164,16 @@ def test_one_step_episodes_are_a_bandit():
     rows = [(0, 0, 1, np.nan, 1), (0, 1, 5, np.nan, 1)]
     target = np.tile([0.25, 0.75], (60, 1))
     log = repeated(rows, [1, 1], action_count=2, behavior_prob=np.full(60, 0.5), target_prob=target)
-    assert values(Task.of(log, None, 0.9, 1), UNBIASED) == pytest.approx(dict.fromkeys(UNBIASED, 4))
+    assert values(Estimand.of(log, None, 0.9, 1), UNBIASED) == pytest.approx(
+        dict.fromkeys(UNBIASED, 4)
+    )
 
 
 def test_a_time_limit_that_hides_next_states_does_not_make_ending_seem_likelier():
     chain = Chain(slip=0.2)
     log = chain.log(20_000)
     log.next_obs[log.last] = np.nan
-    found = values(chain.task(log, chain.target), ["fqe"])
+    found = values(chain.estimand(log, chain.target), ["fqe"])
     assert found["fqe"] == pytest.approx(chain.value(chain.target), abs=0.02)
 
 
@@ -178,7 +182,7 @@ def test_actions_that_the_log_lacks_are_named_and_count_against_a_policy_that_ta
     log = repeated(rows, [1] * 3, action_count=4, behavior_prob=np.full(90, 1 / 3))
     settings = EstimationSettings(estimators=["fqe"], resamples=20)
     takes, avoids = (
-        assess(Task.of(replace(log, target_prob=np.tile(p, (90, 1))), None, 1, 1), settings, 0)
+        assess(Estimand.of(replace(log, target_prob=np.tile(p, (90, 1))), None, 1, 1), settings, 0)
         for p in ([0.25] * 4, [0, 0, 0.5, 0.5])
     )
     assert "never takes action 1," in avoids.warnings[0]
@@ -188,14 +192,14 @@ def test_actions_that_the_log_lacks_are_named_and_count_against_a_policy_that_ta
 
 
 def test_a_small_effective_sample_counts_against_the_weighted_estimators_alone(chain):
-    found = estimates(chain.task(chain.log(100), np.eye(2)[[1] * 4]), UNBIASED)
+    found = estimates(chain.estimand(chain.log(100), np.eye(2)[[1] * 4]), UNBIASED)
     warned = [name for name, e in found.items() if "effective sample" in " ".join(e.warnings)]
     assert warned == ["is", "wis", "pdis", "wpdis", "dr", "wdr"]
 
 
 def test_an_fqe_that_is_stopped_early_says_so():
     log = repeated([(0, 0, 1, 0, 0)], [1], times=40)
-    (fqe,) = estimates(Task.of(log, uniform, 1, 100), ["fqe"], "continuous", steps=1).values()
+    (fqe,) = estimates(Estimand.of(log, uniform, 1, 100), ["fqe"], "continuous", steps=1).values()
     assert "not settled" in " ".join(fqe.warnings)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paretolab.ope.episodes import Episodes
-from paretolab.ope.task import Task
+from paretolab.ope.estimand import Estimand
 
 
 class Chain:
@@ -45,8 +45,8 @@ class Chain:
             behavior_prob=self.logger[state, action],
         )
 
-    def task(self, log, policy, horizon=horizon):
+    def estimand(self, log, policy, horizon=horizon):
         def probabilities(obs, allowed):
             return policy[obs.argmax(1)]
 
-        return Task.of(log, probabilities, self.discount, horizon)
+        return Estimand.of(log, probabilities, self.discount, horizon)

@@ -58,7 +58,7 @@ def ope(
     from rich.console import Console
     from threadpoolctl import threadpool_limits
 
-    from paretolab.offline.single_policy import as_text, assess_on_logs
+    from paretolab.offline.estimation.single_policy import as_text, assess_on_logs
 
     # More threads only slow networks this small, and would change the last digits.
     with threadpool_limits(1), Console(stderr=True).status("Reading and estimating"):
@@ -76,7 +76,7 @@ def convert_weights(
     ] = None,
 ) -> None:
     """Convert weights to or from the published layout."""
-    from paretolab.offline import published_weights
+    from paretolab.offline.policies import published_layout as published_weights
 
     for note in published_weights.convert_weights(locate(weights), out, critic):
         typer.echo(f"Note: {note}", err=True)

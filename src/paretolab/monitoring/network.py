@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from paretolab.errors import InputError
 from paretolab.monitoring import features
 from paretolab.monitoring.architecture import Architecture
-from paretolab.rl.attention import Block, pointer_scores
+from paretolab.rl.networks.attention import Block, pointer_scores
 from paretolab.rl.weights import load_weights, save_weights
 
 KIND = "monitoring policy"

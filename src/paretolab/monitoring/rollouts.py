@@ -17,8 +17,8 @@ from paretolab.monitoring.problem import Training
 from paretolab.monitoring.sampling import training_capacity, training_scenario
 from paretolab.monitoring.scenarios import Site
 from paretolab.monitoring.world import World
+from paretolab.rl.losses.returns import gae
 from paretolab.rl.masking import negative_log_likelihood
-from paretolab.rl.returns import gae
 
 _FADING = 0.998
 

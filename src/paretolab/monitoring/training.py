@@ -13,10 +13,10 @@ from paretolab.monitoring.problem import Problem, Training
 from paretolab.monitoring.rollouts import Collector, Experience
 from paretolab.monitoring.tables import read_site
 from paretolab.rl.finite import require_finite
+from paretolab.rl.losses.ppo import clipped_loss, is_clipped
 from paretolab.rl.masking import chosen, entropy, masked_distribution
-from paretolab.rl.optimiser import Optimiser
-from paretolab.rl.ppo import clipped_loss, is_clipped
-from paretolab.rl.schedules import rate_share
+from paretolab.rl.optimisers.optimiser import Optimiser
+from paretolab.rl.optimisers.schedules import rate_share
 from paretolab.rl.weights import WEIGHTS_FILE, choose_device
 from paretolab.study.context import Context
 

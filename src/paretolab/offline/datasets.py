@@ -84,7 +84,7 @@ def build_ope(problem: AnyProblem, settings: OffPolicySettings, context: Context
     """The held-out episodes: some to select a policy by, and the others to confirm it."""
     source = _source(problem, "base", context)
     if source.behavior_prob is None:
-        from paretolab.ope.logger_model import ESTIMATED_NOTE, estimate_probabilities
+        from paretolab.ope.behaviour_policy import ESTIMATED_NOTE, estimate_probabilities
 
         # The logger saw the targets as they were logged, so this comes before they are shifted.
         seen = _observed(problem, source)

@@ -175,7 +175,7 @@ class Offline(Domain):
         from paretolab.offline import datasets
 
         if name == "dynamics":
-            from paretolab.offline.off_policy import build_dynamics
+            from paretolab.offline.estimation.stages import build_dynamics
 
             build_dynamics(self, context)
         elif name == "ope":
@@ -185,22 +185,22 @@ class Offline(Domain):
             build(self.problem, context)
 
     def evaluate(self, method: Method, context: Context) -> Evaluation:
-        from paretolab.offline.evaluation import evaluate
+        from paretolab.offline.evaluation.scores import evaluate
 
         return evaluate(self, _offline(method), context)
 
     def ope(self, method: Method, context: Context) -> list[Estimate]:
-        from paretolab.offline.off_policy import estimate
+        from paretolab.offline.estimation.stages import estimate
 
         return estimate(self, _offline(method), context)
 
     def select(self, runs: Sequence[Run], context: Context) -> None:
-        from paretolab.offline.off_policy import select
+        from paretolab.offline.estimation.stages import select
 
         select(self, runs, context)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
-        from paretolab.offline.evaluation import reference_point
+        from paretolab.offline.evaluation.scores import reference_point
 
         return reference_point(self)
 

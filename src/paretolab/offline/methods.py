@@ -14,7 +14,7 @@ from paretolab.study.settings import Share
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from paretolab.offline.policy import Policy
+    from paretolab.offline.policies.policy import Policy
     from paretolab.study.context import Context
 
 Dataset = Literal["train", "expert"]
@@ -47,7 +47,7 @@ class Uniform(OfflineMethod):
     """Picks among the allowed actions at random."""
 
     def policy(self, trained: Path) -> Policy:
-        from paretolab.offline.policy import UniformPolicy
+        from paretolab.offline.policies.policy import UniformPolicy
 
         return UniformPolicy()
 
@@ -123,13 +123,13 @@ class NetworkMethod(OfflineMethod, Learner):
         train(self, context)
 
     def policy(self, trained: Path) -> Policy:
-        from paretolab.offline.network_policy import NetworkPolicy
+        from paretolab.offline.policies.network import NetworkPolicy
         from paretolab.rl.weights import WEIGHTS_FILE
 
         return NetworkPolicy.load(trained / WEIGHTS_FILE)
 
     def checkpoint_policies(self, trained: Path) -> dict[int, Policy]:
-        from paretolab.offline.network_policy import NetworkPolicy
+        from paretolab.offline.policies.network import NetworkPolicy
 
         steps = sorted(set(self.checkpoints))
         return {step: NetworkPolicy.load(trained / checkpoint_file(step)) for step in steps}

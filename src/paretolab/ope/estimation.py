@@ -4,18 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretolab.ope import diagnostics, tabular
+from paretolab.ope import diagnostics
 from paretolab.ope.assessment import Assessment, Bounded, Estimated
 from paretolab.ope.choices import Estimator
-from paretolab.ope.clock import task_with_clock
-from paretolab.ope.dynamics import Dynamics
 from paretolab.ope.episodes import Episodes, Floats
-from paretolab.ope.folds import Folds
-from paretolab.ope.fqe import fit_q
-from paretolab.ope.importance import Weights
-from paretolab.ope.intervals import Statistic, bootstrap, interval, mean_of
+from paretolab.ope.estimand import Estimand, FittedValues
+from paretolab.ope.estimators import tabular
+from paretolab.ope.estimators.clock import estimand_with_clock
+from paretolab.ope.estimators.dynamics import Dynamics
+from paretolab.ope.estimators.folds import Folds
+from paretolab.ope.estimators.fqe import fit_q
+from paretolab.ope.estimators.importance import Weights
+from paretolab.ope.estimators.intervals import Statistic, bootstrap, interval, mean_of
 from paretolab.ope.settings import EstimationSettings
-from paretolab.ope.task import FittedValues, Task
 from paretolab.study.context import named_rng
 
 PUBLISHED_PROBABILITY = 0.25
@@ -32,32 +33,32 @@ class _Estimator(NamedTuple):
 
 
 def assess(
-    task: Task, settings: EstimationSettings, seed: int, dynamics: Dynamics | None = None
+    estimand: Estimand, settings: EstimationSettings, seed: int, dynamics: Dynamics | None = None
 ) -> Assessment:
     """Policies that are assessed with one `seed` share their folds, first weights and resamples,
     which makes their differences less noisy. `dynamics` saves fitting one to the same episodes,
     as `with_clock` gives them."""
-    episodes = task.episodes
-    weights = Weights(episodes, task.ratio, task.discount, task.horizon)
-    fitted, left_out = _fit(task_with_clock(task), settings, seed, dynamics)
+    episodes = estimand.episodes
+    weights = Weights(episodes, estimand.ratio, estimand.discount, estimand.horizon)
+    fitted, left_out = _fit(estimand_with_clock(estimand), settings, seed, dynamics)
     estimators = {
-        name: _estimator(name, task, weights, fitted)
+        name: _estimator(name, estimand, weights, fitted)
         for name in settings.estimators
         if name not in left_out
     }
-    statistics = {_LOGGER: mean_of(task.logged_returns)}
+    statistics = {_LOGGER: mean_of(estimand.logged_returns)}
     statistics |= {name: estimator.statistic for name, estimator in estimators.items()}
     draws = bootstrap(statistics, episodes.group, settings.resamples, named_rng(seed, "resamples"))
 
-    counted = episodes.decisions & (episodes.time < task.horizon)
+    counted = episodes.decisions & (episodes.time < estimand.horizon)
     general = [
         *diagnostics.group_warnings(episodes),
-        *diagnostics.support_warnings(task.ratio[counted]),
+        *diagnostics.support_warnings(estimand.ratio[counted]),
     ]
     missing = diagnostics.missing_action_warnings(episodes)
-    if np.delete(task.p, episodes.action, axis=1).sum(axis=1).mean() > _NEGLIGIBLE_SHARE:
+    if np.delete(estimand.p, episodes.action, axis=1).sum(axis=1).mean() > _NEGLIGIBLE_SHARE:
         general += missing
-    cut = diagnostics.cut_warnings(episodes, task.horizon)
+    cut = diagnostics.cut_warnings(episodes, estimand.horizon)
     estimates: dict[str, Estimated] = {}
     for name, (_, margin, own) in estimators.items():
         value, low, high = interval(draws[name], episodes.group_count, margin)
@@ -66,7 +67,7 @@ def assess(
             warnings += diagnostics.sample_size_warnings(weights.effective_size) + cut
         if name != "pdis_trimmed":
             warnings += diagnostics.range_warnings(
-                name, value, episodes, task.discount, task.horizon
+                name, value, episodes, estimand.discount, estimand.horizon
             )
         gain = interval(draws[name] - draws[_LOGGER], episodes.group_count, margin)
         estimates[name] = Estimated(
@@ -77,8 +78,8 @@ def assess(
     return Assessment(
         episodes=episodes.count,
         groups=episodes.group_count,
-        discount=task.discount,
-        horizon=task.horizon,
+        discount=estimand.discount,
+        horizon=estimand.horizon,
         logger_return=float(draws[_LOGGER][0]),
         effective_sample_size=weights.effective_size,
         estimates=estimates,
@@ -91,35 +92,37 @@ def fit_dynamics(episodes: Episodes, settings: EstimationSettings, seed: int) ->
 
 
 def _fit(
-    task: Task, settings: EstimationSettings, seed: int, dynamics: Dynamics | None
+    estimand: Estimand, settings: EstimationSettings, seed: int, dynamics: Dynamics | None
 ) -> tuple[dict[str, FittedValues], dict[str, str]]:
     """The fits that the estimators need, and the reason for each estimator that is left out."""
     wanted = [name for name in settings.estimators if name in ("fqe", "dr", "wdr", "model")]
     if not wanted:
         return {}, {}
-    if task.episodes.group_count < 2:
+    if estimand.episodes.group_count < 2:
         reason = "fqe, dr, wdr and model are left out: they need two episodes or groups."
         return {}, dict.fromkeys(wanted, reason)
     rng = named_rng(seed, "fqe")
-    folds = Folds(task.episodes, settings.fqe.folds, rng)
-    if states := tabular.states_for(task, settings.states):
-        return dict.fromkeys(("fqe", "model"), tabular.fit_table(task, states, folds)), {}
-    fitted = {} if set(wanted) == {"model"} else {"fqe": fit_q(task, folds, settings.fqe, rng)}
+    folds = Folds(estimand.episodes, settings.fqe.folds, rng)
+    if states := tabular.states_for(estimand, settings.states):
+        return dict.fromkeys(("fqe", "model"), tabular.fit_table(estimand, states, folds)), {}
+    fitted = {} if set(wanted) == {"model"} else {"fqe": fit_q(estimand, folds, settings.fqe, rng)}
     if "model" in wanted:
-        if task.policy is None:
+        if estimand.policy is None:
             reason = (
                 "model is left out: it needs the policy itself, at states that were not logged."
             )
             return fitted, {"model": reason}
-        dynamics = dynamics or fit_dynamics(task.episodes, settings, seed)
-        fitted["model"] = dynamics.values(task, settings.model.rollouts, named_rng(seed, "model"))
+        dynamics = dynamics or fit_dynamics(estimand.episodes, settings, seed)
+        fitted["model"] = dynamics.values(
+            estimand, settings.model.rollouts, named_rng(seed, "model")
+        )
     return fitted, {}
 
 
 def _estimator(
-    name: Estimator, task: Task, weights: Weights, fitted: dict[str, FittedValues]
+    name: Estimator, estimand: Estimand, weights: Weights, fitted: dict[str, FittedValues]
 ) -> _Estimator:
-    reward = task.episodes.reward
+    reward = estimand.episodes.reward
     match name:
         case "is":
             return _Estimator(weights.whole(reward))
@@ -130,8 +133,8 @@ def _estimator(
         case "wpdis":
             return _Estimator(weights.per_decision_normalised(reward))
         case "pdis_trimmed":
-            ratio = task.p_logged / PUBLISHED_PROBABILITY
-            published = Weights(task.episodes, ratio, task.discount, task.horizon)
+            ratio = estimand.p_logged / PUBLISHED_PROBABILITY
+            published = Weights(estimand.episodes, ratio, estimand.discount, estimand.horizon)
             return _Estimator(published.per_decision_trimmed(reward))
         case "fqe" | "model":
             fit = fitted[name]

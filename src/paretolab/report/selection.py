@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from paretolab.io.result_tables import read_table
-from paretolab.ope.selection import Selection
+from paretolab.ope.selection.rule import Selection
 from paretolab.report.html import embedded
 from paretolab.storage import layout
 from paretolab.storage.layout import Job

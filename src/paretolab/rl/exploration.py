@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from paretolab.rl.optimiser import Optimiser
+from paretolab.rl.optimisers.optimiser import Optimiser
 
 _HIDDEN, _FEATURES = 64, 32
 

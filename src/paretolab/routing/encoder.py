@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from paretolab.rl.attention import Block
+from paretolab.rl.networks.attention import Block
 from paretolab.routing.architecture import Architecture
 from paretolab.routing.environment import Environment
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from paretolab.rl.schedules import Schedule
+from paretolab.rl.optimisers.schedules import Schedule
 from paretolab.routing.architecture import Architecture, Critic, ValueCritic
 from paretolab.routing.problems import Prize, Size
 from paretolab.study.method import Learner, Method

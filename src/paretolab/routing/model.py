@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from paretolab.errors import InputError
-from paretolab.rl.attention import tanh_clipped
+from paretolab.rl.networks.attention import tanh_clipped
 from paretolab.rl.weights import WEIGHTS_FILE, load_weights, save_weights
 from paretolab.routing.architecture import Architecture
 from paretolab.routing.encoder import FEATURES, Encoder, node_features, spacings

@@ -177,7 +177,7 @@ class Domain(Settings):
         raise NotImplementedError
 
     def select(self, runs: Sequence[Run], context: Context) -> None:
-        """Pick one of `runs`, and write the files of `paretolab.ope.selection_files`."""
+        """Pick one of `runs`, and write the files of `paretolab.ope.selection.files`."""
         raise NotImplementedError
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paretolab.io.result_tables import read_table
 from paretolab.ope.assessment import Bounded
-from paretolab.ope.selection import Selection
+from paretolab.ope.selection.rule import Selection
 from paretolab.storage import layout
 from paretolab.storage.layout import Job
 from paretolab.storage.records import Manifest

@@ -6,7 +6,7 @@ import numpy as np
 
 from paretolab.errors import InputError
 from paretolab.ope.episodes import Episodes
-from paretolab.rl.scaling import Scaling
+from paretolab.rl.networks.scaling import Scaling
 
 
 class Transitions(NamedTuple):

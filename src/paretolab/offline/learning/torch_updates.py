@@ -7,19 +7,19 @@ import torch
 
 from paretolab.offline.learning.batches import Decisions, Transitions
 from paretolab.offline.methods import NetworkMethod, Sac
-from paretolab.rl.adam import AdamW
+from paretolab.rl.compiled.mlp import CompiledMlps
+from paretolab.rl.losses.sac import actor_loss, conservative_penalty, critic_loss, soft_value
 from paretolab.rl.masking import entropy, masked_distribution, negative_log_likelihood
-from paretolab.rl.mlp import Mlps
-from paretolab.rl.perceptrons import Perceptrons
-from paretolab.rl.sac import actor_loss, conservative_penalty, critic_loss, soft_value
+from paretolab.rl.networks.mlp import Mlps
+from paretolab.rl.optimisers.adam import AdamW
 
 
 class TorchUpdates:
     def __init__(
         self,
         settings: NetworkMethod,
-        actor: Perceptrons,
-        critics: Perceptrons | None,
+        actor: CompiledMlps,
+        critics: CompiledMlps | None,
         device: torch.device,
     ) -> None:
         self._settings, self._device = settings, device
@@ -67,7 +67,7 @@ class TorchUpdates:
             losses["entropy"] = entropy(p, log_p).mean()
             return dict(zip(losses, torch.stack(list(losses.values())).tolist(), strict=True))
 
-    def networks(self) -> tuple[Perceptrons, Perceptrons | None]:
+    def networks(self) -> tuple[CompiledMlps, CompiledMlps | None]:
         critics = self._networks.get("critics")
         return self._networks["actor"].on_cpu(), critics.on_cpu() if critics else None
 

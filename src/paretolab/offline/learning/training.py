@@ -11,11 +11,11 @@ from paretolab.offline.learning.batches import Decisions, Transitions
 from paretolab.offline.learning.loss_figure import draw_losses
 from paretolab.offline.learning.updates import Updates, updates_for
 from paretolab.offline.methods import NetworkMethod, Sac, checkpoint_file
-from paretolab.offline.network_policy import NetworkPolicy, saved_critics
+from paretolab.offline.policies.network import NetworkPolicy, saved_critics
 from paretolab.ope.episodes import Episodes
+from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.finite import require_finite
-from paretolab.rl.perceptrons import Perceptrons
-from paretolab.rl.temperature import Temperature
+from paretolab.rl.optimisers.temperature import Temperature
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
@@ -75,7 +75,7 @@ def train(settings: NetworkMethod, context: Context) -> None:
         draw_losses(context.folder / "losses.png", context.recorder.rows)
 
     for step, flat in kept.items():
-        earlier = replace(policy, actor=Perceptrons(policy.sizes, flat))
+        earlier = replace(policy, actor=CompiledMlps(policy.sizes, flat))
         earlier.save(context.folder / checkpoint_file(step))
     actor, critics = updates.networks()
     replace(policy, actor=actor).save(context.folder / WEIGHTS_FILE, critics)
@@ -105,12 +105,14 @@ class _Sac:
         )
         files = context.files
         if settings.critic_weights:
-            from paretolab.offline.published_weights import read_critics
+            from paretolab.offline.policies.published_layout import read_critics
 
-            saved: Perceptrons | None = read_critics([files["critic_1"], files["critic_2"]], policy)
+            saved: CompiledMlps | None = read_critics(
+                [files["critic_1"], files["critic_2"]], policy
+            )
         else:
             saved = saved_critics(files["weights"]) if "weights" in files else None
-        self.first_critics = saved or Perceptrons.drawn(2, policy.sizes, context.rng("critics"))
+        self.first_critics = saved or CompiledMlps.drawn(2, policy.sizes, context.rng("critics"))
 
     def step(self, updates: Updates, rng: np.random.Generator) -> dict[str, float]:
         batch = self._data.draw(self._settings.batch_size, rng)

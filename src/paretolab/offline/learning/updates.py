@@ -7,8 +7,8 @@ import numpy as np
 
 from paretolab.offline.learning.batches import Decisions, Transitions
 from paretolab.offline.methods import NetworkMethod, Sac
-from paretolab.rl import sac_kernels as kernels
-from paretolab.rl.perceptrons import Adam, Perceptrons
+from paretolab.rl.compiled import losses as kernels
+from paretolab.rl.compiled.mlp import Adam, CompiledMlps
 
 
 class Updates(Protocol):
@@ -17,7 +17,7 @@ class Updates(Protocol):
     def improve(self, batch: Transitions, temperature: float) -> dict[str, float]:
         """A step of SAC. Both losses see the critics as they were before it."""
 
-    def networks(self) -> tuple[Perceptrons, Perceptrons | None]:
+    def networks(self) -> tuple[CompiledMlps, CompiledMlps | None]:
         """The actor, and the critics if there are any."""
 
     def state(self) -> dict[str, Any]: ...
@@ -26,7 +26,7 @@ class Updates(Protocol):
 
 
 def updates_for(
-    settings: NetworkMethod, actor: Perceptrons, critics: Perceptrons | None
+    settings: NetworkMethod, actor: CompiledMlps, critics: CompiledMlps | None
 ) -> Updates:
     if settings.device != "cpu":
         from paretolab.offline.learning.torch_updates import TorchUpdates
@@ -39,7 +39,7 @@ def updates_for(
 
 class CompiledUpdates:
     def __init__(
-        self, settings: NetworkMethod, actor: Perceptrons, critics: Perceptrons | None
+        self, settings: NetworkMethod, actor: CompiledMlps, critics: CompiledMlps | None
     ) -> None:
         self._settings = settings
         self._networks = {"actor": actor}
@@ -98,7 +98,7 @@ class CompiledUpdates:
         logits[free] = self._networks["actor"].forward(obs.take(free, axis=0))
         return kernels.distribution(logits, allowed)
 
-    def networks(self) -> tuple[Perceptrons, Perceptrons | None]:
+    def networks(self) -> tuple[CompiledMlps, CompiledMlps | None]:
         return self._networks["actor"], self._networks.get("critics")
 
     def state(self) -> dict[str, Any]:

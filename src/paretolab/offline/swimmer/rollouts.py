@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from paretolab.offline.policy import Policy
+from paretolab.offline.policies.policy import Policy
 from paretolab.offline.swimmer import task
 from paretolab.offline.swimmer.simulator import Swimmers
 from paretolab.ope.episodes import Episodes, Floats

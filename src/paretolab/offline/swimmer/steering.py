@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paretolab.offline.policy import Policy, UniformPolicy
+from paretolab.offline.policies.policy import Policy, UniformPolicy
 from paretolab.offline.swimmer import task
 from paretolab.offline.swimmer.simulator import DRIFT_KEPT, TORQUE, TURN_KEPT
 from paretolab.ope.episodes import Flags, Floats

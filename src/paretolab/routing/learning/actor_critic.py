@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paretolab.rl.ppo import clipped_loss, is_clipped
-from paretolab.rl.returns import gae
+from paretolab.rl.losses.ppo import clipped_loss, is_clipped
+from paretolab.rl.losses.returns import gae
 from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.trainer import Metrics, Trainer

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from paretolab.rl.dqn import decayed, double_q_target
+from paretolab.rl.losses.dqn import double_q_target
+from paretolab.rl.optimisers.schedules import decayed
 from paretolab.routing.environment import Environment
 from paretolab.routing.learning.critics import Q_PER_SCORE, q_values
 from paretolab.routing.learning.off_policy import QFitting, following

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from paretolab.rl.losses.returns import n_step_targets
 from paretolab.rl.masking import chosen
 from paretolab.rl.replay import Replay
-from paretolab.rl.returns import n_step_targets
 from paretolab.routing.environment import Environment, State, make_environment
 from paretolab.routing.instances import Instances
 from paretolab.routing.learning import signals

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paretolab.rl.returns import discounted_sums
+from paretolab.rl.losses.returns import discounted_sums
 from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.trainer import Metrics, Trainer

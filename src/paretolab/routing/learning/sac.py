@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from paretolab.rl.losses.sac import actor_loss, soft_value
 from paretolab.rl.masking import bounded_distribution, entropy
-from paretolab.rl.sac import actor_loss, soft_value
-from paretolab.rl.temperature import Temperature
+from paretolab.rl.optimisers.temperature import Temperature
 from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.critics import q_values

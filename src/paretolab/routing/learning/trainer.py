@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from paretolab.rl.optimiser import Optimiser
-from paretolab.rl.schedules import Schedule, rate_share
+from paretolab.rl.optimisers.optimiser import Optimiser
+from paretolab.rl.optimisers.schedules import Schedule, rate_share
 from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.critics import make_critic

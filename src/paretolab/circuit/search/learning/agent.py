@@ -18,13 +18,15 @@ from paretolab.circuit.search.walk.steps import Step
 from paretolab.circuit.search.walk.tasks import Task
 from paretolab.circuit.settings.search_parts import TOTAL_WEIGHT, ModelBased
 from paretolab.errors import InputError
-from paretolab.rl.dqn import decayed, double_q_target, epsilon_greedy, scalarised, softmax_action
 from paretolab.rl.exploration import Distillation, novelty_bonus, seed_weights
 from paretolab.rl.finite import require_finite
+from paretolab.rl.losses.dqn import double_q_target, scalarised
 from paretolab.rl.masking import chosen
 from paretolab.rl.moments import Moments
-from paretolab.rl.optimiser import Optimiser
+from paretolab.rl.optimisers.optimiser import Optimiser
+from paretolab.rl.optimisers.schedules import decayed
 from paretolab.rl.replay import Replay, sample_mixed
+from paretolab.rl.sampling import epsilon_greedy, softmax_action
 from paretolab.rl.weights import WEIGHTS_FILE, choose_device, load_weights, save_weights
 from paretolab.storage.checkpoint import State
 

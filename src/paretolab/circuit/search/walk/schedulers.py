@@ -84,7 +84,7 @@ class Meta(Scheduler):
         self._pending: tuple[np.ndarray, np.ndarray, float] | None = None
         self.chooser = None
         if learning_rate:
-            from paretolab.rl.reinforce import Chooser
+            from paretolab.rl.chooser import Chooser
 
             self.chooser = Chooser(2 * tasks, *self._shape, learning_rate, rng)
 

@@ -1,0 +1,133 @@
+"""The OPE and select stages: estimate each policy's value from the OPE set, then pick one."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from paretolab.io.files import write_text
+from paretolab.offline import datasets
+from paretolab.offline.domain import Offline
+from paretolab.offline.evaluation.scores import fitted_to
+from paretolab.offline.methods import OfflineMethod
+from paretolab.offline.policies.network import NetworkPolicy
+from paretolab.offline.policies.policy import Policy
+from paretolab.offline.swimmer import rollouts
+from paretolab.offline.swimmer.simulator import Swimmers
+from paretolab.ope.assessment import Assessment
+from paretolab.ope.estimand import Estimand
+from paretolab.ope.estimation import assess, fit_dynamics
+from paretolab.ope.estimators.clock import with_clock
+from paretolab.ope.estimators.discrete_states import DiscreteStates
+from paretolab.ope.estimators.dynamics import Dynamics
+from paretolab.ope.selection.rule import Candidate, Selection, ranked
+from paretolab.storage.layout import SELECTED_POLICY
+from paretolab.study.context import Context, named_rng
+from paretolab.study.domain import Estimate, Run
+
+_DYNAMICS, _TRIMMED = "dynamics.safetensors", "ope_value.txt"
+_ROLLOUTS_AT_ONCE = 4000
+
+
+def build_dynamics(study: Offline, context: Context) -> None:
+    """Discrete states need none: their table is made in a moment."""
+    episodes, settings = with_clock(datasets.load("ope", context.datasets)), study.off_policy
+    if not DiscreteStates.find(episodes, settings.states):
+        fit_dynamics(episodes, settings, study.problem.data_seed).save(context.folder / _DYNAMICS)
+
+
+def estimate(study: Offline, method: OfflineMethod, context: Context) -> list[Estimate]:
+    episodes = datasets.load("ope", context.datasets)
+    horizon = study.simulated_horizon or int(episodes.lengths.max())
+    dynamics = None
+    if (folder := context.datasets.get("dynamics")) and (folder / _DYNAMICS).exists():
+        dynamics = Dynamics.load(folder / _DYNAMICS)
+    for step, policy in _policies(method, context.trained).items():
+        policy = fitted_to(study, policy, episodes)
+        estimand = Estimand.of(episodes, policy.probabilities, study.discount, horizon)
+        found = assess(estimand, study.off_policy, study.problem.data_seed, dynamics)
+        found = found.model_copy(update={"true_value": true_value(study, policy, estimand)})
+        found.write(context.folder / _assessment_file(step))
+    for warning in found.warnings:
+        context.recorder.note(warning)
+    if trimmed := found.estimates.get("pdis_trimmed"):
+        write_text(context.folder / _TRIMMED, f"{trimmed.value!r}\n")
+    return [
+        Estimate(n, e.value, e.low, e.high, found.true_value) for n, e in found.estimates.items()
+    ]
+
+
+def select(study: Offline, runs: Sequence[Run], context: Context) -> None:
+    from paretolab.ope.selection import files as selection_files
+
+    rule = study.off_policy.rule
+    assert rule
+    candidates, policies = [], {}
+    for run in runs:
+        assert isinstance(run.method, OfflineMethod)
+        for step, policy in _policies(run.method, run.trained).items():
+            found = Assessment.read(run.estimated / _assessment_file(step))
+            trained = bool(run.method.reads())
+            candidates.append(
+                Candidate(
+                    method=run.name, seed=run.seed, step=step, trained=trained, assessment=found
+                )
+            )
+            policies[candidates[-1].name] = policy
+    order = ranked(candidates, rule)
+    confirmation = file = None
+    if winner := next((candidate for candidate in order if candidate.trained), None):
+        policy = policies[winner.name]
+        confirmation = _confirm(
+            study, rule.estimator, policy, winner.assessment.horizon, context.datasets
+        )
+        if isinstance(policy, NetworkPolicy):
+            policy.save(context.folder / (file := SELECTED_POLICY))
+        if study.simulator:
+            from paretolab.offline.evaluation.scores import to_fresh_targets
+            from paretolab.offline.swimmer.paths_figure import draw_paths
+
+            seen = fitted_to(study, policy, datasets.load("ope", context.datasets))
+            swum = to_fresh_targets(study, seen, context.rng("fresh targets"))
+            draw_paths(context.folder / "paths.png", swum)
+    selection = Selection.of(order, rule, confirmation).model_copy(update={"policy": file})
+    selection_files.write(context.folder, selection, order)
+
+
+def true_value(study: Offline, policy: Policy, estimand: Estimand) -> float | None:
+    """The mean return of rollouts that start equally often from each episode's first state."""
+    if not study.simulator:
+        return None
+    episodes, rng = estimand.episodes, named_rng(study.problem.data_seed, "truth")
+    starts = np.tile(episodes.first, math.ceil(study.off_policy.true_rollouts / episodes.count))
+    returns = []
+    for rows in np.array_split(starts, math.ceil(len(starts) / _ROLLOUTS_AT_ONCE)):
+        swimmers = Swimmers.from_features(
+            episodes.obs[rows], episodes.mask()[rows], study.simulator
+        )
+        returns.append(rollouts.returns(policy, swimmers, estimand.horizon, estimand.discount, rng))
+    return float(np.concatenate(returns).mean())
+
+
+def _confirm(
+    study: Offline, estimator: str, policy: Policy, horizon: int, folders: Mapping[str, Path]
+) -> Assessment | None:
+    episodes = datasets.load_confirmation(folders)
+    if episodes is None:
+        return None
+    policy = fitted_to(study, policy, episodes)
+    estimand = Estimand.of(episodes, policy.probabilities, study.discount, horizon)
+    only = study.off_policy.model_copy(update={"estimators": [estimator]})
+    found = assess(estimand, only, study.problem.data_seed)
+    return found.model_copy(update={"true_value": true_value(study, policy, estimand)})
+
+
+def _policies(method: OfflineMethod, trained: Path) -> dict[int | None, Policy]:
+    """The checkpoints by step, and then the final policy."""
+    policies: dict[int | None, Policy] = dict(method.checkpoint_policies(trained).items())
+    return policies | {None: method.policy(trained)}
+
+
+def _assessment_file(step: int | None) -> str:
+    return f"diagnostics-{step}.json" if step else "diagnostics.json"

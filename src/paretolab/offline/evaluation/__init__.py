@@ -1,0 +1,1 @@
+"""Scoring a policy against the expert's actions, and in a simulator."""

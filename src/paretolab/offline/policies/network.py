@@ -1,0 +1,121 @@
+"""A trained policy: a network, the scaling of its inputs, and how it picks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from paretolab.errors import InputError
+from paretolab.io.files import first_bytes
+from paretolab.offline.policies.policy import Policy
+from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
+from paretolab.rl.compiled.mlp import CompiledMlps
+from paretolab.rl.networks.scaling import Scaling
+from paretolab.rl.weights import load_arrays, save_arrays
+
+KIND = "policy for logged transitions"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkPolicy(Policy):
+    actor: CompiledMlps
+    scaling: Scaling
+    greedy: bool = False
+
+    @classmethod
+    def untrained(
+        cls, episodes: Episodes, hidden: Sequence[int], greedy: bool, rng: np.random.Generator
+    ) -> Self:
+        actor = CompiledMlps.drawn(1, [episodes.features, *hidden, episodes.action_count], rng)
+        return cls(actor=actor, scaling=Scaling.of(episodes.obs), greedy=greedy)
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of features, the hidden layers' widths, and the number of actions."""
+        return self.actor.sizes
+
+    def check_fits(self, features: int, actions: int, source: str) -> None:
+        if (self.sizes[0], self.sizes[-1]) != (features, actions):
+            raise InputError(
+                f"{source}: the policy takes {self.sizes[0]} features and has {self.sizes[-1]} "
+                f"actions, but the data has {features} and {actions}. Use logs of one shape, or "
+                "set the problem's 'features' (swimmer) or 'actions' (log)."
+            )
+
+    def probabilities(self, obs: Floats, allowed: Flags) -> Floats:
+        free = allowed.sum(axis=1) > 1
+        logits = np.where(allowed, 0.0, -np.inf)
+        logits[free] += self.actor.predict(self.scaling(obs[free]))
+        if self.greedy:
+            return np.asarray(np.arange(logits.shape[1]) == logits.argmax(1)[:, None], float)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        p: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return p
+
+    def act(
+        self,
+        obs: ArrayLike,
+        allowed: ArrayLike | None = None,
+        rng: np.random.Generator | None = None,
+    ) -> Ints:
+        """Draw an action for one observation, or for each of a batch. No mask allows all."""
+        obs = np.asarray(obs, float)
+        if obs.ndim not in (1, 2) or obs.shape[-1] != self.sizes[0] or not np.isfinite(obs).all():
+            raise ValueError(
+                f"An observation must be {self.sizes[0]} finite numbers. This one has the shape "
+                f"{obs.shape}, and {np.count_nonzero(~np.isfinite(obs))} that are not finite."
+            )
+        mask = np.ones(self.sizes[-1], bool) if allowed is None else np.asarray(allowed, bool)
+        if mask.shape[-1:] != (self.sizes[-1],) or not mask.any(axis=-1).all():
+            raise ValueError(
+                f"`allowed` must be {self.sizes[-1]} flags, at least one of them true."
+            )
+        return super().act(obs, np.broadcast_to(mask, (*obs.shape[:-1], self.sizes[-1])), rng)
+
+    def save(self, path: Path, critics: CompiledMlps | None = None) -> None:
+        arrays = {f"actor.{name}": array for name, array in self.actor.named().items()}
+        if critics:
+            arrays |= {f"critics.{name}": array for name, array in critics.named().items()}
+        arrays |= {"input_mean": self.scaling.mean, "input_deviation": self.scaling.deviation}
+        save_arrays(path, KIND, arrays, {"sizes": self.sizes, "greedy": self.greedy})
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        """From weights that paretolab wrote, or from a state dict in the published layout."""
+        path = Path(path)
+        if is_torch_file(path):
+            from paretolab.offline.policies.published_layout import read_network
+
+            actor = read_network(path, "pNet")
+            return cls(actor=actor, scaling=Scaling.identity(actor.sizes[0]))
+        arrays, description = load_arrays(path, KIND)
+        try:
+            actor = CompiledMlps.from_named(description["sizes"], _under("actor.", arrays))
+            mean, deviation = (arrays[f"input_{n}"].reshape(actor.sizes[0]) for n in _STATISTICS)
+            return cls(actor=actor, scaling=Scaling(mean, deviation), greedy=description["greedy"])
+        except (KeyError, IndexError, TypeError, ValueError):
+            raise InputError(f"{path}: the weights do not match their description.") from None
+
+
+_STATISTICS = ("mean", "deviation")
+
+
+def is_torch_file(path: Path) -> bool:
+    """Torch writes a zip archive, and before version 1.6 wrote a pickle with a magic number."""
+    return first_bytes(path, 6).startswith((b"PK\x03\x04", b"\x80\x02\x8a\nl\xfc"))
+
+
+def saved_critics(path: Path) -> CompiledMlps | None:
+    """None for weights that came from cloning, or that hold an actor alone."""
+    if is_torch_file(path):
+        return None
+    arrays, description = load_arrays(path, KIND)
+    critics = _under("critics.", arrays)
+    return CompiledMlps.from_named(description["sizes"], critics) if critics else None
+
+
+def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}

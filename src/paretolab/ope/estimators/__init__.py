@@ -1,0 +1,1 @@
+"""The estimators, with the cross-fitting and the intervals that they share."""

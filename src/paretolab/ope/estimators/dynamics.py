@@ -1,0 +1,202 @@
+"""A learned model of what follows a step, cross-fitted, and a policy's return in it.
+
+One network gives a normal distribution for the reward and for each feature's change, and a
+categorical one for ending. The next mask, and the features that take only a few values, are drawn
+together from the combinations in the log, so that a one-hot code stays one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from paretolab.ope.diagnostics import spread_warnings
+from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
+from paretolab.ope.estimand import Estimand, FittedValues, shows_dynamics
+from paretolab.ope.estimators.folds import Folds
+from paretolab.ope.estimators.intervals import jackknife_margin
+from paretolab.ope.settings import ModelSettings
+from paretolab.rl.compiled.mlp import Adam, CompiledMlps
+from paretolab.rl.finite import require_finite
+from paretolab.rl.networks.scaling import Scaling
+from paretolab.rl.sampling import sample
+from paretolab.rl.weights import load_arrays, save_arrays
+
+KIND = "model of logged dynamics"
+_FEW_VALUES, _MOST_COMBINATIONS = 12, 256
+_LOG_DEVIATIONS = (-5.0, 2.0)
+_ROLLOUTS_AT_ONCE = 4096
+_NEGLIGIBLE_DISCOUNT = 1e-9
+
+
+class _Coding:
+    """How the episodes' steps become a network's inputs and outputs.
+
+    The outputs are means, then logarithms of deviations, then each categorical's logits.
+    """
+
+    def __init__(self, episodes: Episodes) -> None:
+        self.shown = shows_dynamics(episodes, episodes.has_outcome)
+        self.moved = self.shown & ~episodes.terminated
+        after = np.where(self.moved[:, None], episodes.next_obs, episodes.obs)
+        self._scaling = Scaling.of(episodes.obs)
+        self._action_codes = 2 * np.eye(episodes.action_count, dtype=np.float32)
+        self._low = np.minimum(episodes.obs.min(axis=0), after.min(axis=0))
+        self._high = np.maximum(episodes.obs.max(axis=0), after.max(axis=0))
+        self._rewards = episodes.reward.min(), episodes.reward.max()
+
+        few = np.array([len(np.unique(column)) <= _FEW_VALUES for column in after.T])
+        self._few, self._smooth = np.flatnonzero(few), np.flatnonzero(~few)
+        real = np.column_stack([episodes.reward, (after - episodes.obs)[:, self._smooth]])
+        self._real_scaling = Scaling.of(real)
+        self.real = self._real_scaling(real)
+
+        discrete = np.hstack([after[:, few], episodes.next_mask()])
+        self._combinations, labels = zip(*_in_blocks(discrete), strict=True)
+        self.labels = np.column_stack([episodes.terminated, *labels])
+        widths = [2, *map(len, self._combinations)]
+        self._edges = np.cumsum([2 * real.shape[1], *widths])
+
+    @property
+    def outputs(self) -> int:
+        return int(self._edges[-1])
+
+    def inputs(self, obs: Floats, action: Ints) -> np.ndarray:
+        return np.hstack([self._scaling(obs), self._action_codes[action]])
+
+    def gradient(self, out: np.ndarray, rows: Ints) -> np.ndarray:
+        """Of the negative log-likelihood. Each normal's part is weighted by its own deviation, so
+        that what is hard to predict is not given up on."""
+        mean, deviation = self._normals(out)
+        z = (mean - self.real[rows]) / deviation
+        g = np.empty_like(out)
+        width = mean.shape[1]
+        g[:, :width] = z.clip(-5, 5)
+        g[:, width : 2 * width] = deviation * (1 - np.minimum(z * z, 25))
+        g[:, width : 2 * width] *= (out[:, width : 2 * width] > _LOG_DEVIATIONS[0]) | (z * z > 1)
+        for part, label in zip(self._categoricals(), self.labels[rows].T, strict=True):
+            g[:, part] = _softmax(out[:, part])
+            g[np.arange(len(rows)), part.start + label] -= 1
+        ending = slice(self._edges[0], self._edges[1])
+        known = np.repeat(self.moved[rows, None], out.shape[1], axis=1)
+        known[:, [0, width]], known[:, ending] = True, self.shown[rows, None]
+        g *= known / np.float32(len(rows))
+        return g
+
+    def outcome(
+        self, obs: Floats, out: np.ndarray, rng: np.random.Generator
+    ) -> tuple[Floats, Flags, Floats, Flags]:
+        """The expected reward, and a drawn ending, next state and next mask."""
+        mean, deviation = self._normals(out)
+        mean[:, 1:] += deviation[:, 1:] * rng.standard_normal(mean.shape, np.float32)[:, 1:]
+        real = mean * self._real_scaling.deviation + self._real_scaling.mean
+        ended, *drawn = (sample(_softmax(out[:, part]), rng) for part in self._categoricals())
+        discrete = np.hstack([c[at] for c, at in zip(self._combinations, drawn, strict=True)])
+        after, allowed = obs.copy(), discrete[:, len(self._few) :] == 1
+        after[:, self._smooth] += real[:, 1:]
+        after[:, self._few] = discrete[:, : len(self._few)]
+        allowed |= ~allowed.any(axis=1, keepdims=True)
+        reward = real[:, 0].clip(*self._rewards)
+        return reward, ended == 1, after.clip(self._low, self._high), allowed
+
+    def _normals(self, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        width = self.real.shape[1]
+        return out[:, :width], np.exp(out[:, width : 2 * width].clip(*_LOG_DEVIATIONS))
+
+    def _categoricals(self) -> Iterator[slice]:
+        return map(slice, self._edges[:-1], self._edges[1:])
+
+
+def _in_blocks(discrete: Floats) -> Iterator[tuple[Floats, Ints]]:
+    """Runs of columns with few enough combinations: those, and each row's place among them."""
+    start, label, first = 0, np.zeros(len(discrete), np.int64), np.zeros(1, np.int64)
+    for k, column in enumerate(discrete.T):
+        _, own_first, own = np.unique(column, True, True)
+        _, joint_first, joint = np.unique(label * len(own_first) + own, True, True)
+        if len(joint_first) > _MOST_COMBINATIONS:
+            yield discrete[first, start:k], label
+            start, joint_first, joint = k, own_first, own
+        first, label = joint_first, joint
+    yield discrete[first, start:], label
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    # Transposed, since numpy is slow along a short axis. The floor keeps subnormal numbers out.
+    by_class = np.ascontiguousarray(logits.T)
+    odds = np.exp(np.maximum(by_class - by_class.max(axis=0), -30))
+    p: np.ndarray = (odds / odds.sum(axis=0)).T
+    return p
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """It does not depend on the policy, so one serves every policy on the same episodes."""
+
+    networks: CompiledMlps
+    fold: Ints
+    """The network that did not see each episode."""
+
+    @classmethod
+    def fit(cls, episodes: Episodes, settings: ModelSettings, rng: np.random.Generator) -> Self:
+        coding, folds = _Coding(episodes), Folds(episodes, settings.folds, rng)
+        sizes = [episodes.features + episodes.action_count, *settings.hidden, coding.outputs]
+        networks = CompiledMlps.drawn(folds.count, sizes, rng).start_at_zero()
+        optimiser = Adam(networks, settings.learning_rate, last_step=settings.steps)
+        others = [np.flatnonzero(folds.of_row != fold) for fold in range(folds.count)]
+        for step in range(1, settings.steps + 1):
+            for fold, pool in enumerate(others):
+                rows = pool[rng.integers(len(pool), size=settings.batch_size)]
+                x = coding.inputs(episodes.obs[rows], episodes.action[rows])
+                g = coding.gradient(networks.forward(x, fold), rows)
+                require_finite(float(g.sum()), "the gradient of the dynamics' model", step)
+                networks.backward(x, g, fold)
+            optimiser.step()
+        return cls(networks, folds.of_episode)
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, np.ndarray] = {"flat": self.networks.flat, "fold": self.fold}
+        save_arrays(path, KIND, arrays, {"sizes": self.networks.sizes})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        arrays, description = load_arrays(path, KIND)
+        return cls(CompiledMlps(description["sizes"], arrays["flat"]), arrays["fold"])
+
+    def values(self, estimand: Estimand, rollouts: int, rng: np.random.Generator) -> FittedValues:
+        """Every network rolls out from every start state, so that their spread can be seen."""
+        coding, count = _Coding(estimand.episodes), estimand.episodes.count
+        members = len(self.networks.flat)
+        shape = (members, -(-rollouts // count), count)
+        member, _, episode = np.indices(shape).reshape(3, -1)
+        parts = np.array_split(np.arange(len(member)), -(-len(member) // _ROLLOUTS_AT_ONCE))
+        returns = [self._returns(estimand, coding, member[at], episode[at], rng) for at in parts]
+        values = np.concatenate(returns).reshape(shape).mean(axis=1)
+        return FittedValues(
+            start=values[self.fold, np.arange(count)],
+            margin=jackknife_margin(values.mean(axis=1)),
+            warnings=tuple(spread_warnings("model", values.mean(axis=1), estimand.scale)),
+        )
+
+    def _returns(
+        self,
+        estimand: Estimand,
+        coding: _Coding,
+        member: Ints,
+        episode: Ints,
+        rng: np.random.Generator,
+    ) -> Floats:
+        assert estimand.policy
+        rows = estimand.episodes.first[episode]
+        obs, allowed = estimand.episodes.obs[rows], estimand.episodes.mask()[rows]
+        total, running = np.zeros(len(rows)), np.arange(len(rows))
+        for step in range(estimand.horizon):
+            x = coding.inputs(obs, sample(estimand.policy(obs, allowed), rng))
+            out = self.networks.predict_each(x, member[running])
+            reward, ended, obs, allowed = coding.outcome(obs, out, rng)
+            total[running] += estimand.discount**step * reward
+            running, obs, allowed = running[~ended], obs[~ended], allowed[~ended]
+            if not len(running) or estimand.discount**step < _NEGLIGIBLE_DISCOUNT:
+                break
+        return total

@@ -1,0 +1,1 @@
+"""Picking one of several policies by their estimates."""

@@ -1,0 +1,197 @@
+"""Small perceptrons on the CPU, with their gradients and their optimiser. No torch is needed."""
+
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from paretolab.rl.compiled import mlp_kernels as kernels
+from paretolab.rl.optimisers.schedules import annealed
+
+_ROWS_AT_ONCE = 512
+
+Parts = dict[str, tuple[slice, tuple[int, int]]]
+
+
+def parts_of(sizes: Sequence[int]) -> Parts:
+    """Each parameter's shape, and its place among a network's parameters laid end to end."""
+    parts: Parts = {}
+    start = 0
+    for layer, (inputs, outputs) in enumerate(pairwise(sizes)):
+        norms = ("norm_weight", "norm_bias") if layer < len(sizes) - 2 else ()
+        for name in ("weight", "bias", *norms):
+            rows = inputs if name == "weight" else 1
+            parts[f"{layer}.{name}"] = slice(start, start + rows * outputs), (rows, outputs)
+            start += rows * outputs
+    return parts
+
+
+class CompiledMlps:
+    """Independent networks with hidden layers of Linear, LayerNorm and ReLU, then a Linear.
+
+    `flat` has a row of parameters for each member, and `gradient` is laid out alike. Inputs and
+    outputs are (batch, width), in single precision. The members share their scratch space, so that
+    it stays in the processor's cache: `backward` must directly follow its `forward`.
+    """
+
+    def __init__(self, sizes: Sequence[int], flat: np.ndarray) -> None:
+        self.sizes = list(sizes)
+        self.flat = np.array(flat, np.float32, order="C")
+        self.gradient = np.zeros_like(self.flat)
+        self._layers = [self._by_layer(row) for row in self.flat]
+        self._slopes = [self._by_layer(row) for row in self.gradient]
+        self._scratch = _Scratch(self.sizes[1:-1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy needs views of its own parameters."""
+        return type(self), (self.sizes, self.flat)
+
+    @classmethod
+    def drawn(cls, members: int, sizes: Sequence[int], rng: np.random.Generator) -> Self:
+        """Initialised as torch's layers are."""
+        columns = []
+        for name, (_, shape) in parts_of(sizes).items():
+            layer, kind = name.split(".")
+            bound, size = 1 / math.sqrt(sizes[int(layer)]), (members, math.prod(shape))
+            if kind.startswith("norm"):
+                columns.append(np.full(size, float(kind == "norm_weight")))
+            else:
+                columns.append(rng.uniform(-bound, bound, size))
+        return cls(sizes, np.hstack(columns))
+
+    @classmethod
+    def from_named(cls, sizes: Sequence[int], arrays: Mapping[str, np.ndarray]) -> Self:
+        """The inverse of `named`. Raises KeyError or ValueError if the arrays do not fit."""
+        parts = parts_of(sizes)
+        if any(arrays[name].shape[1:] != shape for name, (_, shape) in parts.items()):
+            raise ValueError("the parameters' shapes are not those of the layers")
+        return cls(sizes, np.hstack([arrays[n].reshape(len(arrays[n]), -1) for n in parts]))
+
+    def named(self) -> dict[str, np.ndarray]:
+        """Views of `flat`. A weight is (members, inputs, outputs)."""
+        parts = parts_of(self.sizes).items()
+        return {name: self.flat[:, at].reshape(-1, *shape) for name, (at, shape) in parts}
+
+    def start_at_zero(self) -> Self:
+        """Make every output 0, whatever the input."""
+        for name in ("weight", "bias"):
+            self.named()[f"{len(self.sizes) - 2}.{name}"][:] = 0
+        return self
+
+    def copy(self) -> "CompiledMlps":
+        twin = CompiledMlps(self.sizes, self.flat)
+        twin.share_scratch(self)
+        return twin
+
+    def share_scratch(self, other: "CompiledMlps") -> None:
+        if self.sizes[1:-1] == other.sizes[1:-1]:
+            self._scratch = other._scratch
+
+    def move_towards(self, other: "CompiledMlps", share: float) -> None:
+        kernels.move_towards(self.flat, other.flat, share)
+
+    def forward(self, x: np.ndarray, member: int = 0) -> np.ndarray:
+        *hidden, last = self._layers[member]
+        for layer, (z, active, inverse) in zip(hidden, self._scratch.of(x), strict=True):
+            weight, bias, gain, offset = layer
+            np.dot(x, weight, z)
+            kernels.activate(z, bias, gain, offset, active, inverse)
+            x = active
+        out: np.ndarray = np.dot(x, last[0])
+        kernels.add_to_rows(out, last[1])
+        return out
+
+    def backward(self, x: np.ndarray, g: np.ndarray, member: int = 0) -> None:
+        """Set a member's gradient, from that of the output that `forward` just gave for `x`."""
+        layers, slopes, kept = self._layers[member], self._slopes[member], self._scratch.of(x)
+        kernels.sum_rows(g, slopes[-1][1])
+        for layer in reversed(range(len(kept))):
+            z, active, inverse = kept[layer]
+            np.dot(active.T, g, slopes[layer + 1][0])
+            # The activations have served, so their place takes the gradient.
+            g = np.dot(g, layers[layer + 1][0].T, active)
+            kernels.deactivate(g, z, inverse, *layers[layer][2:], *slopes[layer][1:])
+        np.dot(x.T, g, slopes[0][0])
+
+    def predict(self, x: np.ndarray, member: int = 0) -> np.ndarray:
+        """For any number of rows."""
+        starts = range(0, max(len(x), 1), _ROWS_AT_ONCE)
+        return np.concatenate([self.forward(x[at : at + _ROWS_AT_ONCE], member) for at in starts])
+
+    def predict_each(self, x: np.ndarray, members: np.ndarray) -> np.ndarray:
+        """Each row by its own member."""
+        out = np.empty((len(x), self.sizes[-1]), np.float32)
+        for member in range(len(self.flat)):
+            rows = np.flatnonzero(members == member)
+            out[rows] = self.predict(x[rows], member)
+        return out
+
+    def _by_layer(self, row: np.ndarray) -> list[list[np.ndarray]]:
+        views = [
+            row[at].reshape(shape) if name.endswith(".weight") else row[at]
+            for name, (at, shape) in parts_of(self.sizes).items()
+        ]
+        return [views[at : at + 4] for at in range(0, len(views), 4)]
+
+
+class _Scratch(threading.local):
+    """For each hidden layer: its normalised values, its activations and its inverse deviations."""
+
+    def __init__(self, widths: Sequence[int]) -> None:
+        self._widths, self._capacity, self._rows = widths, -1, -1
+        self._whole: list[list[np.ndarray]] = []
+        self._cut: list[list[np.ndarray]] = []
+
+    def of(self, x: np.ndarray) -> list[list[np.ndarray]]:
+        if len(x) > self._capacity:
+            rows = self._capacity = len(x)
+            self._whole = [
+                [_aligned(rows, w), _aligned(rows, w), _aligned(rows)] for w in self._widths
+            ]
+        if len(x) != self._rows:
+            self._rows = len(x)
+            self._cut = [[array[: len(x)] for array in layer] for layer in self._whole]
+        return self._cut
+
+
+def _aligned(*shape: int) -> np.ndarray:
+    """Starts on a cache line, so that no vector instruction straddles two."""
+    spare = np.empty(math.prod(shape) + 16, np.float32)
+    start = -spare.ctypes.data % 64 // 4
+    return spare[start : start + math.prod(shape)].reshape(shape)
+
+
+class Adam:
+    """Steps like `torch.optim.AdamW`, after clipping each member's gradient to `max_norm`.
+
+    Given a `last_step`, the learning rate falls to 0 over the second half of the steps.
+    """
+
+    def __init__(
+        self,
+        networks: CompiledMlps,
+        learning_rate: float,
+        weight_decay: float = 0.0,
+        max_norm: float = math.inf,
+        last_step: int | None = None,
+    ) -> None:
+        self._networks, self._learning_rate, self._last_step = networks, learning_rate, last_step
+        self._limits = float(weight_decay), float(max_norm)
+        self._moments = np.zeros((2, *networks.flat.shape), np.float32)
+        self._steps = 0
+
+    def step(self) -> None:
+        self._steps += 1
+        rate = float(annealed(self._learning_rate, self._steps, self._last_step))
+        flat, gradient = self._networks.flat, self._networks.gradient
+        first, second = self._moments
+        kernels.adamw_step(flat, gradient, first, second, self._steps, rate, *self._limits)
+
+    def state(self) -> dict[str, Any]:
+        return {"moments": self._moments, "steps": self._steps}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self._moments[:], self._steps = state["moments"], state["steps"]

@@ -1,0 +1,1 @@
+"""Each algorithm's targets and losses, as pure functions over tensors and masks."""

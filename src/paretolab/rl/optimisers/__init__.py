@@ -1,0 +1,1 @@
+"""Gradient steps, and the schedules of their learning rates."""

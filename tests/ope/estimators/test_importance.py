@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from chains import Chain
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paretolab.ope.episodes import Episodes
+from paretolab.ope.estimand import Estimand
+from paretolab.ope.estimation import assess
+from paretolab.ope.estimators.importance import Weights
+from paretolab.ope.settings import EstimationSettings
+
+SAMPLING = EstimationSettings(estimators=["is", "wis", "pdis", "wpdis"], resamples=20)
+
+
+def padded(log, values, fill):
+    table = np.full((log.count, log.lengths.max()), fill)
+    table[log.episode, log.time] = values
+    return table
+
+
+def test_with_the_logger_as_target_each_is_the_mean_return(chain):
+    log = chain.log(50)
+    found = assess(chain.estimand(log, chain.logger), SAMPLING, 0)
+    for estimate in found.estimates.values():
+        assert estimate.value == pytest.approx(log.returns(0.9, 6).mean())
+        assert (estimate.gain.low, estimate.gain.high) == pytest.approx((0, 0))
+    assert found.effective_sample_size == pytest.approx(50)
+
+
+@pytest.mark.parametrize("never_stays", [False, True])
+def test_finished_episodes_keep_their_weight_as_in_the_padded_formulas(chain, never_stays):
+    log, policy = chain.log(60), chain.target.copy()
+    if never_stays:
+        policy[1] = 0, 1
+    ratio = policy[log.obs.argmax(1), log.action] / log.behavior_prob
+    reward = padded(log, 0.9**log.time * log.reward, 0.0)
+    counts = np.arange(60.0)[:, None] % 3
+    weight = counts * padded(log, ratio, 1.0).cumprod(1)
+    weights = Weights(log, ratio, 0.9, 6)
+    assert len(set(log.lengths)) > 1
+    for estimator, expected in {
+        weights.whole: weight[:, -1] @ reward.sum(1) / counts.sum(),
+        weights.whole_normalised: weight[:, -1] @ reward.sum(1) / weight[:, -1].sum(),
+        weights.per_decision: (weight * reward).sum() / counts.sum(),
+        weights.per_decision_normalised: (weight * reward / weight.sum(0)).sum(),
+    }.items():
+        assert estimator(log.reward)(counts) == pytest.approx([expected])
+
+
+def test_the_trimmed_estimate_is_the_published_recipe(chain):
+    log = chain.log(101)
+    ratio = chain.target[log.obs.argmax(1), log.action] / 0.25
+    sums = (padded(log, ratio, 1.0).cumprod(1) * padded(log, 0.9**log.time * log.reward, 0.0)).sum(
+        1
+    )
+    low, high = np.percentile(sums, [25, 75])
+    inside = sums[(sums >= low - 1.5 * (high - low)) & (sums <= high + 1.5 * (high - low))]
+    settings = EstimationSettings(estimators=["pdis_trimmed"], resamples=20)
+    found = assess(chain.estimand(log, chain.target), settings, 0).estimates["pdis_trimmed"]
+    assert len(inside) < 101
+    assert found.value == pytest.approx(inside.mean())
+
+
+@pytest.mark.parametrize("logged", [1e-3, 1.0])
+def test_weights_beyond_the_range_of_floats_still_normalise(logged):
+    steps = 4000
+    log = Episodes(
+        obs=np.zeros((steps, 1)),
+        action=np.zeros(steps, int),
+        reward=np.repeat([1.0, 3.0], steps // 2),
+        next_obs=np.zeros((steps, 1)),
+        terminated=np.zeros(steps, bool),
+        lengths=np.array([steps // 2] * 2),
+        action_count=2,
+        behavior_prob=np.full(steps, logged),
+        target_prob=np.full((steps, 2), 0.5),
+    )
+    found = assess(Estimand.of(log, None, 1.0, steps), SAMPLING, 0).estimates
+    assert (found["wis"].value, found["wpdis"].value) == pytest.approx((4000, 4000))
+    assert np.isfinite([(e.value, e.low, e.high) for e in found.values()]).all()
+
+
+def test_copies_of_an_episode_do_not_narrow_the_interval(chain):
+    log = chain.log(40)
+    copied = replace(log, groups=log.group_names()).take(np.repeat(np.arange(40), 5))
+    once, five_times = (
+        assess(chain.estimand(e, chain.target), SAMPLING, 0).estimates["wpdis"]
+        for e in (log, copied)
+    )
+    assert (five_times.low, five_times.high) == pytest.approx((once.low, once.high))
+
+
+@given(seed=st.integers(0, 10_000), count=st.integers(1, 12), horizon=st.integers(1, 8))
+def test_wis_lies_among_the_logged_returns_and_inside_its_interval(seed, count, horizon):
+    chain = Chain(slip=0.3)
+    estimand = chain.estimand(chain.log(count, seed), chain.target, horizon)
+    wis = assess(estimand, SAMPLING, seed).estimates["wis"]
+    assert estimand.logged_returns.min() - 1e-9 <= wis.value <= estimand.logged_returns.max() + 1e-9
+    assert wis.low <= wis.value <= wis.high
