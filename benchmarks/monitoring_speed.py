@@ -17,19 +17,19 @@ from sklearn.gaussian_process.kernels import Matern
 from speed_table import add_row
 from threadpoolctl import threadpool_limits
 
-from paretolab.monitoring import rewards
-from paretolab.monitoring.architecture import Architecture
-from paretolab.monitoring.baselines import RandomWalk
-from paretolab.monitoring.features import node_features, target_features
+from paretolab.monitoring.learning import rewards
+from paretolab.monitoring.learning.architecture import Architecture
+from paretolab.monitoring.learning.features import node_features, target_features
+from paretolab.monitoring.learning.network import Network
+from paretolab.monitoring.learning.policy import NetworkWatcher
 from paretolab.monitoring.methods import BASELINES, Ppo
-from paretolab.monitoring.metrics import GRID_POINTS
-from paretolab.monitoring.network import Network
-from paretolab.monitoring.policy import NetworkWatcher
-from paretolab.monitoring.problem import Training
-from paretolab.monitoring.sampling import training_scenario
-from paretolab.monitoring.scenarios import Scenario, Site
+from paretolab.monitoring.planning.baselines import RandomWalk
+from paretolab.monitoring.scoring.metrics import GRID_POINTS
+from paretolab.monitoring.settings import Training
 from paretolab.monitoring.watcher import Watcher
-from paretolab.monitoring.world import World
+from paretolab.monitoring.world.sampling import training_scenario
+from paretolab.monitoring.world.scenarios import Scenario, Site
+from paretolab.monitoring.world.simulation import World
 
 REPEATS = 3
 

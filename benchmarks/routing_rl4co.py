@@ -20,13 +20,13 @@ fix_threads(1)
 import numpy as np  # noqa: E402
 from speed_table import add_row  # noqa: E402
 
-from paretolab.routing.checker import objectives  # noqa: E402
-from paretolab.routing.decoding import decode  # noqa: E402
 from paretolab.routing.domain import Routing  # noqa: E402
-from paretolab.routing.instances import Instances, standard  # noqa: E402
 from paretolab.routing.methods import Reinforce  # noqa: E402
-from paretolab.routing.model import load_model  # noqa: E402
-from paretolab.routing.reference import reference_routes  # noqa: E402
+from paretolab.routing.model.decoding import decode  # noqa: E402
+from paretolab.routing.model.network import load_model  # noqa: E402
+from paretolab.routing.problems.checker import objectives  # noqa: E402
+from paretolab.routing.problems.instances import Instances, standard  # noqa: E402
+from paretolab.routing.problems.reference import reference_routes  # noqa: E402
 from paretolab.study.context import Context  # noqa: E402
 
 BUDGETS = (100, 150, 200, 300, 500, 1000, 2000, 5000)

@@ -20,17 +20,17 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from paretolab.routing.reference import pyvrp_route
+from paretolab.routing.problems.reference import pyvrp_route
+from paretolab.routing.search.annealing import Route
 from paretolab.routing.solving.fixed_edges import binding
 from paretolab.routing.solving.reading import read_task
-from paretolab.routing.solving.search import Route
 from paretolab.routing.solving.solver import plain_starts, proposals, search
-from paretolab.routing.solving.task import Task
+from paretolab.routing.solving.task import RoutingTask
 
 PYVRP_ITERATIONS = 2000
 
 
-def pyvrp_alone(task: Task) -> Route:
+def pyvrp_alone(task: RoutingTask) -> Route:
     if task.prizes is not None:
         return pyvrp_route(task.cost, PYVRP_ITERATIONS, task.prizes, int(task.budget))
     bound = binding(task.cost, task.paths)
@@ -39,7 +39,7 @@ def pyvrp_alone(task: Task) -> Route:
     return pyvrp_route(cost, PYVRP_ITERATIONS)
 
 
-METHODS: dict[str, Callable[[Task], Route]] = {
+METHODS: dict[str, Callable[[RoutingTask], Route]] = {
     "model": lambda task: proposals(task)[0],
     "descent": lambda task: search(task, plain_starts(task), rounds=0),
     "model+descent": lambda task: search(task, proposals(task), rounds=0),
@@ -49,7 +49,7 @@ METHODS: dict[str, Callable[[Task], Route]] = {
 }
 
 
-def cases(data: Path) -> Iterator[tuple[str, Task, float]]:
+def cases(data: Path) -> Iterator[tuple[str, RoutingTask, float]]:
     """The group, the task, and its published length or score."""
     with (data / "tsplib" / "optimal.csv").open() as file:
         for row in csv.DictReader(file):
@@ -63,7 +63,7 @@ def cases(data: Path) -> Iterator[tuple[str, Task, float]]:
         yield "OPLib", read_task(path), float(score)
 
 
-def gap_pct(task: Task, route: Route, published: float) -> float:
+def gap_pct(task: RoutingTask, route: Route, published: float) -> float:
     assert route[0] == 0 and len(set(route)) == len(route)
     if task.prizes is not None:
         assert task.length(route) <= task.budget

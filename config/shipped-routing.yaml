@@ -1,5 +1,5 @@
 # The models that `paretolab solve` uses. Each run's weights.safetensors is copied to
-# src/paretolab/routing/models/KIND.safetensors. Side by side they took 9 minutes on one H200.
+# src/paretolab/routing/model/shipped/KIND.safetensors. Side by side they took 9 minutes on one H200.
 studies:
   - name: shipped-tsp
     domain: routing

@@ -10,7 +10,7 @@ from matplotlib.image import imread
 from scipy.spatial.distance import cdist
 
 from paretolab.rl.weights import WEIGHTS_FILE
-from paretolab.routing.model import load_model, save_model
+from paretolab.routing.model.network import load_model, save_model
 from paretolab.routing.solving import solver
 from paretolab.routing.solving.reading import read_task
 from paretolab.routing.solving.tsplib import read_route

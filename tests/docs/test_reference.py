@@ -8,7 +8,7 @@ import pytest
 from project import CHECKOUT
 
 from paretolab.circuit.problem import Multiplier, VectorAdder
-from paretolab.routing.problems import Problem
+from paretolab.routing.settings import RoutingProblem
 
 LIMITS = {
     "characters": "pipeline.planning.yaml_file:MAX_CHARACTERS",
@@ -31,14 +31,14 @@ LIMITS = {
     "nodes of the roadmap": "monitoring.constants:MAX_NODES",
     "edges from one node": "monitoring.constants:MAX_DEGREE",
     "targets": "monitoring.constants:MAX_TARGETS",
-    "rows": "monitoring.tables:MAX_TRACK_ROWS",
+    "rows": "monitoring.world.tables:MAX_TRACK_ROWS",
     "crossings of the square in an episode": "monitoring.constants:MAX_BUDGET",
     "bytes": "io.user_table:MAX_BYTES",
 }
 RANGES = {
     "bits of an operand": (Multiplier, "bits"),
     "operands of an adder": (VectorAdder, "operands"),
-    "nodes of a generated instance": (Problem, "size"),
+    "nodes of a generated instance": (RoutingProblem, "size"),
 }
 
 

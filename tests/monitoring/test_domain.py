@@ -10,13 +10,13 @@ from pydantic import ValidationError
 from watching import line, scenarios
 
 from paretolab.io.result_tables import read_table
-from paretolab.monitoring.animation import animate, record
-from paretolab.monitoring.baselines import RandomWalk
 from paretolab.monitoring.domain import Monitoring
 from paretolab.monitoring.methods import Ppo
-from paretolab.monitoring.problem import Problem
-from paretolab.monitoring.sampling import scored_scenarios
-from paretolab.monitoring.scenarios import Scenario, Site, Track
+from paretolab.monitoring.planning.baselines import RandomWalk
+from paretolab.monitoring.scoring.animation import animate, record
+from paretolab.monitoring.settings import MonitoringProblem
+from paretolab.monitoring.world.sampling import scored_scenarios
+from paretolab.monitoring.world.scenarios import Scenario, Site, Track
 from paretolab.pipeline.packaged import CONFIGS
 from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.study.context import Context
@@ -49,11 +49,13 @@ def test_planning_imports_nothing_heavy():
 
 
 def test_cases_share_roadmaps_and_paths_and_the_main_one_leads():
-    cases = {c.name: s for c, s in scored_scenarios(Problem(nodes=20, scenarios=2), Site())}
+    cases = {
+        c.name: s for c, s in scored_scenarios(MonitoringProblem(nodes=20, scenarios=2), Site())
+    }
     assert (len(cases), next(iter(cases))) == (9, "targets6-speed20")
     slow, fast = cases["targets6-speed30"][1], cases["targets2-speed10"][1]
     assert slow.tracks[1].at(np.array(9.0)) == pytest.approx(fast.tracks[1].at(np.array(3.0)))
-    again = next(scored_scenarios(Problem(nodes=20, scenarios=3, targets=1), Site()))[1]
+    again = next(scored_scenarios(MonitoringProblem(nodes=20, scenarios=3, targets=1), Site()))[1]
     assert (again[1].roadmap.points == slow.roadmap.points).all()
     assert (again[0].roadmap.points != slow.roadmap.points).all()
 
@@ -114,7 +116,7 @@ def test_example_tables_are_trained_on_scored_paired_and_animated(tmp_path):
 
 def test_users_tracks_set_the_budget():
     track = Track(np.array([0, 12.5]), np.zeros(2, complex))
-    problem = Problem(tracks="t.csv", nodes=10, scenarios=1)
+    problem = MonitoringProblem(tracks="t.csv", nodes=10, scenarios=1)
     ((case, (scenario,)),) = scored_scenarios(problem, Site(tracks=(track,)))
     assert (case.name, scenario.budget) == ("tracks", 12.5)
 

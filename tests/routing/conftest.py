@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from paretolab.routing.architecture import Architecture
-from paretolab.routing.model import Model
+from paretolab.routing.model.architecture import Architecture
+from paretolab.routing.model.network import Model
 
 
 @pytest.fixture

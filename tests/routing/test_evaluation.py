@@ -9,12 +9,12 @@ import pytest
 from paretolab.errors import InputError
 from paretolab.pipeline.planning.plan import make_plan
 from paretolab.rl.weights import WEIGHTS_FILE
-from paretolab.routing.checker import lengths, objectives
-from paretolab.routing.decoding import decode, mirrored, propose
 from paretolab.routing.domain import Routing
-from paretolab.routing.instances import draw, standard
 from paretolab.routing.methods import NearestNeighbour, Reinforce
-from paretolab.routing.model import SHIPPED, load_model, save_model
+from paretolab.routing.model.decoding import decode, mirrored, propose
+from paretolab.routing.model.network import SHIPPED, load_model, save_model
+from paretolab.routing.problems.checker import lengths, objectives
+from paretolab.routing.problems.instances import draw, standard
 from paretolab.study.context import Context
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from paretolab.monitoring.baselines import RandomWalk
-from paretolab.monitoring.roadmap import Roadmap
-from paretolab.monitoring.scenarios import Scenario, Site, Track, random_track
-from paretolab.monitoring.world import World
+from paretolab.monitoring.planning.baselines import RandomWalk
+from paretolab.monitoring.world.roadmap import Roadmap
+from paretolab.monitoring.world.scenarios import Scenario, Site, Track, random_track
+from paretolab.monitoring.world.simulation import World
 
 
 def still(point):

@@ -17,7 +17,7 @@ from paretolab.monitoring.methods import (
     MonitoringMethod,
     Ppo,
 )
-from paretolab.monitoring.problem import Problem, Training
+from paretolab.monitoring.settings import MonitoringProblem, Training
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
 from paretolab.study.method import Method, derived
 
@@ -31,7 +31,7 @@ _FILES = {"roadmap", "edges", "tracks"}
 class Monitoring(Domain):
     algorithms: ClassVar[Mapping[str, type[Method]]] = {"ppo": Ppo, "cloning": Cloning, **BASELINES}
 
-    problem: Problem = Problem()
+    problem: MonitoringProblem = MonitoringProblem()
     """The scenarios on which every method is scored."""
     training: Training = Training()
     """The scenarios that learners train on."""
@@ -122,9 +122,9 @@ class Monitoring(Domain):
         return notes + self.problem.idle_settings()
 
     def build_dataset(self, name: str, context: Context) -> None:
-        from paretolab.monitoring.demonstrations import Demonstrations
         from paretolab.monitoring.evaluation import score_baselines
-        from paretolab.monitoring.tables import read_site
+        from paretolab.monitoring.learning.demonstrations import Demonstrations
+        from paretolab.monitoring.world.tables import read_site
 
         site = read_site(self.problem, context.files)
         if name == EXPERT:
@@ -145,3 +145,7 @@ class Monitoring(Domain):
 
 def _monitoring(method: Method) -> MonitoringMethod:
     return derived(method, MonitoringMethod, "a monitoring study")  # type: ignore[type-abstract]
+
+
+Problem = MonitoringProblem
+"""Its earlier name."""

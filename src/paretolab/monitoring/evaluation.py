@@ -11,11 +11,11 @@ import numpy as np
 from paretolab.analysis.intervals import mean_interval
 from paretolab.io.result_tables import Row, read_table, write_table
 from paretolab.monitoring.methods import BASELINES, SCENARIOS, MonitoringMethod
-from paretolab.monitoring.metrics import Scores, play
-from paretolab.monitoring.problem import Problem
-from paretolab.monitoring.sampling import scored_scenarios
-from paretolab.monitoring.scenarios import Site
-from paretolab.monitoring.tables import read_site
+from paretolab.monitoring.scoring.metrics import Scores, play
+from paretolab.monitoring.settings import MonitoringProblem
+from paretolab.monitoring.world.sampling import scored_scenarios
+from paretolab.monitoring.world.scenarios import Site
+from paretolab.monitoring.world.tables import read_site
 from paretolab.study.context import Context
 from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
 
@@ -27,9 +27,9 @@ _OBJECTIVES = ("uncertainty", "longest_unseen")
 _REFERENCE_MARGIN = 1.05
 
 
-def score_baselines(problem: Problem, site: Site, context: Context) -> None:
+def score_baselines(problem: MonitoringProblem, site: Site, context: Context) -> None:
     """The baselines with their defaults on the main case, which all runs are paired with."""
-    from paretolab.monitoring.drawing import draw_scenario
+    from paretolab.monitoring.scoring.drawing import draw_scenario
 
     case, scenarios = next(scored_scenarios(problem, site))
     rows: list[Row] = []
@@ -77,7 +77,7 @@ def evaluate(study: Monitoring, method: MonitoringMethod, context: Context) -> E
                 for score in paired_scores(f"{case.name}-against-{name}", own["uncertainty"], rival)
             ]
             if study.animation_frames:
-                from paretolab.monitoring.animation import animate
+                from paretolab.monitoring.scoring.animation import animate
 
                 rng = context.rng("animation")
                 animate(context, watcher, scenarios[0], rng, study.animation_frames)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from paretolab.monitoring.architecture import Architecture
 from paretolab.monitoring.constants import PLANNED_VISITS
+from paretolab.monitoring.learning.architecture import Architecture
 from paretolab.study.method import Learner, Method
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Random(MonitoringMethod):
     """Takes any edge."""
 
     def watcher(self, trained: Path) -> Watcher:
-        from paretolab.monitoring.baselines import RandomWalk
+        from paretolab.monitoring.planning.baselines import RandomWalk
 
         return RandomWalk()
 
@@ -55,7 +55,7 @@ class Lawnmower(MonitoringMethod):
     """Sweeps the square in lanes, back and forth."""
 
     def watcher(self, trained: Path) -> Watcher:
-        from paretolab.monitoring.baselines import Sweep
+        from paretolab.monitoring.planning.baselines import Sweep
 
         return Sweep()
 
@@ -64,7 +64,7 @@ class TspLoop(MonitoringMethod):
     """Tours the places where the targets were last seen."""
 
     def watcher(self, trained: Path) -> Watcher:
-        from paretolab.monitoring.baselines import TargetLoop
+        from paretolab.monitoring.planning.baselines import TargetLoop
 
         return TargetLoop()
 
@@ -78,7 +78,7 @@ class Planner(MonitoringMethod):
     """What each unit of time unseen adds to a visit's worth, which is otherwise at most 1."""
 
     def watcher(self, trained: Path) -> Watcher:
-        from paretolab.monitoring.planner import LookAhead
+        from paretolab.monitoring.planning.planner import LookAhead
 
         return LookAhead(self.depth, self.unseen_weight)
 
@@ -181,7 +181,7 @@ class Ppo(MonitoringMethod, Learner):
         return (EXPERT,) if self.cloning_steps else ()
 
     def train(self, study: Any, context: Context) -> None:
-        from paretolab.monitoring.training import train
+        from paretolab.monitoring.learning.training import train
 
         train(self, study.problem, study.training, context)
 
@@ -200,8 +200,8 @@ class Ppo(MonitoringMethod, Learner):
         return variants
 
     def _watcher(self, weights: Path, greedy: bool) -> Watcher:
-        from paretolab.monitoring.network import Network
-        from paretolab.monitoring.policy import NetworkWatcher
+        from paretolab.monitoring.learning.network import Network
+        from paretolab.monitoring.learning.policy import NetworkWatcher
         from paretolab.rl.weights import choose_device
 
         # On a cluster the scoring job may get no GPU.

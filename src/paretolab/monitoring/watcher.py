@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from paretolab.monitoring.knowledge import Knowledge
+from paretolab.monitoring.world.knowledge import Knowledge
 
 
 class Watcher(ABC):

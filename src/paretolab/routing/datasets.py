@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from paretolab.rl.weights import load_arrays, save_arrays
-from paretolab.routing.checker import objectives
-from paretolab.routing.instances import Floats, Instances, standard
-from paretolab.routing.problems import Problem, Testing
+from paretolab.routing.problems.checker import objectives
+from paretolab.routing.problems.instances import Floats, Instances, standard
+from paretolab.routing.settings import RoutingProblem, Testing
 
 FILE = "instances.safetensors"
 _KIND = "routing test set"
@@ -26,8 +26,8 @@ class ScoredInstances(NamedTuple):
         return 100 * loss / np.where(self.reference > 0, self.reference, np.inf)
 
 
-def build(problem: Problem, test: Testing, size: int, folder: Path) -> None:
-    from paretolab.routing.reference import reference_routes
+def build(problem: RoutingProblem, test: Testing, size: int, folder: Path) -> None:
+    from paretolab.routing.problems.reference import reference_routes
 
     instances = standard(problem.kind, problem.prize, size, test.instances, "test")
     routes = reference_routes(instances, test.reference_iterations)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from paretolab.errors import InputError
 from paretolab.routing import methods
 from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
-from paretolab.routing.problems import Problem, Testing
+from paretolab.routing.settings import RoutingProblem, Testing
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
 from paretolab.study.method import Learner, Method, derived
 
@@ -32,7 +32,7 @@ class Routing(Domain):
         "tsiligirides": methods.Tsiligirides,
     }
 
-    problem: Problem = Problem()
+    problem: RoutingProblem = RoutingProblem()
     """What is solved."""
     test: Testing = Testing()
     """The sizes and decodings that score each run."""
@@ -109,3 +109,7 @@ class Routing(Domain):
 def _routing(method: Method) -> RoutingMethod:
     base = ModelMethod if isinstance(method, Learner) else Heuristic
     return derived(method, base, "a routing study")
+
+
+Problem = RoutingProblem
+"""Its earlier name."""

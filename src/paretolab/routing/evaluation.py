@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from paretolab.io.files import write_text
 from paretolab.io.result_tables import write_table
-from paretolab.routing import baselines, datasets
-from paretolab.routing.checker import objectives
-from paretolab.routing.drawing import draw_routes
-from paretolab.routing.instances import Floats, Instances, Routes, standard
+from paretolab.routing import datasets
 from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
+from paretolab.routing.problems import heuristics as baselines
+from paretolab.routing.problems.checker import objectives
+from paretolab.routing.problems.drawing import draw_routes
+from paretolab.routing.problems.instances import Floats, Instances, Routes, standard
 from paretolab.study.context import Context
 from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
 
@@ -35,7 +36,7 @@ class _Solver:
         self.decodings = ["greedy"]
         if isinstance(method, ModelMethod):
             from paretolab.rl.weights import choose_device
-            from paretolab.routing.model import load_model
+            from paretolab.routing.model.network import load_model
 
             model = load_model(context.trained, study.problem.kind)
             self._model = model.to(choose_device(method.device))
@@ -44,20 +45,20 @@ class _Solver:
     def routes(self, decoding: Any, instances: Instances, context: Context) -> Routes:
         rng = context.rng("routes", instances.nodes)
         if decoding == _IMPROVED:
-            from paretolab.routing.polishing import locally_improved
+            from paretolab.routing.problems.polishing import locally_improved
 
             return locally_improved(instances, self.routes("greedy", instances, context))
         if self._model is None:
             assert isinstance(self._method, Heuristic)
             return self._method.routes(instances, rng)
-        from paretolab.routing.decoding import decode
+        from paretolab.routing.model.decoding import decode
 
         return decode(self._model, instances, decoding, self._test.samples, rng)
 
     def probabilities(self, decoding: str, instances: Instances) -> list[Any]:
         if self._model is None or decoding != "greedy":
             return []
-        from paretolab.routing.decoding import greedy_probabilities
+        from paretolab.routing.model.decoding import greedy_probabilities
 
         return greedy_probabilities(self._model, instances[: self._test.probabilities])
 

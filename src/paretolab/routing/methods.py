@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from paretolab.rl.optimisers.schedules import Schedule
-from paretolab.routing.architecture import Architecture, Critic, ValueCritic
-from paretolab.routing.problems import Prize, Size
+from paretolab.routing.model.architecture import Architecture, Critic, ValueCritic
+from paretolab.routing.settings import Prize, Size
 from paretolab.study.method import Learner, Method
 from paretolab.study.settings import Share
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from paretolab.routing.instances import Instances, Routes
     from paretolab.routing.learning.trainer import Trainer
-    from paretolab.routing.model import Model
+    from paretolab.routing.model.network import Model
+    from paretolab.routing.problems.instances import Instances, Routes
     from paretolab.study.context import Context
 
 
@@ -41,7 +41,7 @@ class Random(Heuristic):
     """Moves to an allowed node at random."""
 
     def routes(self, instances: Instances, rng: Generator) -> Routes:
-        from paretolab.routing.baselines import random_routes
+        from paretolab.routing.problems.heuristics import random_routes
 
         return random_routes(instances, rng)
 
@@ -50,7 +50,7 @@ class NearestNeighbour(Heuristic):
     """From node 0, always moves to the nearest allowed node."""
 
     def routes(self, instances: Instances, rng: Generator) -> Routes:
-        from paretolab.routing.baselines import nearest_neighbour
+        from paretolab.routing.problems.heuristics import nearest_neighbour
 
         return nearest_neighbour(instances)
 
@@ -61,7 +61,7 @@ class FarthestInsertion(Heuristic):
     kinds = ("tsp",)
 
     def routes(self, instances: Instances, rng: Generator) -> Routes:
-        from paretolab.routing.baselines import farthest_insertion
+        from paretolab.routing.problems.heuristics import farthest_insertion
 
         return farthest_insertion(instances)
 
@@ -72,7 +72,7 @@ class Tsiligirides(Heuristic):
     kinds = ("op",)
 
     def routes(self, instances: Instances, rng: Generator) -> Routes:
-        from paretolab.routing.baselines import tsiligirides
+        from paretolab.routing.problems.heuristics import tsiligirides
 
         return tsiligirides(instances)
 

@@ -45,7 +45,7 @@ monitoring.Ppo: [network, greedy, steps, cloning_steps, relabelling_steps, cloni
   cloning_passes, cloning_temperature, environments, rollout_steps, passes, batch_size, optimiser,
   learning_rate, schedule, gradient_norm, reward, unseen_weight, discount, gae_lambda, value_lambda,
   hindsight, clip, value_weight, entropy_weight, regret_weight, curriculum, curriculum_start]
-monitoring.Problem: [nodes, budget, targets, speeds, scenarios, scenario_seed, roadmap, edges,
+monitoring.MonitoringProblem: [nodes, budget, targets, speeds, scenarios, scenario_seed, roadmap, edges,
   one_way, start, tracks, origin, side, agent_speed]
 monitoring.Random: []
 monitoring.Training: [nodes, targets, speed_ratio, budget, demonstrations, demonstration_seed]
@@ -88,7 +88,7 @@ routing.ModelMethod: [steps, batch_size, rollouts, forced_starts, sizes, prizes,
 routing.NearestNeighbour: []
 routing.PolicyGradient: [push_away]
 routing.Ppo: [passes, clip]
-routing.Problem: [kind, size, prize]
+routing.RoutingProblem: [kind, size, prize]
 routing.Random: []
 routing.Reinforce: [critic, baseline]
 routing.Routing: [problem, test]

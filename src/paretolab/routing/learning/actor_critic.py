@@ -6,12 +6,12 @@ from torch import Tensor
 
 from paretolab.rl.losses.ppo import clipped_loss, is_clipped
 from paretolab.rl.losses.returns import gae
-from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.trainer import Metrics, Trainer
 from paretolab.routing.methods import A2c, Ppo
-from paretolab.routing.model import Model, Policy
-from paretolab.routing.rollouts import Episodes, Sampling
+from paretolab.routing.model.network import Model, Policy
+from paretolab.routing.model.rollouts import Episodes, Sampling
+from paretolab.routing.problems.environment import Environment
 
 _SHARED_ERROR_WEIGHT = 0.1
 

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
-from paretolab.routing.architecture import Critic
-from paretolab.routing.encoder import FEATURES, Encoder, node_features, spacings
-from paretolab.routing.environment import Environment, State
-from paretolab.routing.model import Model
+from paretolab.routing.model.architecture import Critic
+from paretolab.routing.model.encoder import FEATURES, Encoder, node_features, spacings
+from paretolab.routing.model.network import Model
+from paretolab.routing.problems.environment import Environment, State
 
 Q_PER_SCORE = 0.05
 """Scores are on the scale of logits, and moves differ by a few hundredths in return."""

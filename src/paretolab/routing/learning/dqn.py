@@ -7,13 +7,13 @@ import torch
 
 from paretolab.rl.losses.dqn import double_q_target
 from paretolab.rl.optimisers.schedules import decayed
-from paretolab.routing.environment import Environment
 from paretolab.routing.learning.critics import Q_PER_SCORE, q_values
 from paretolab.routing.learning.off_policy import QFitting, following
 from paretolab.routing.learning.trainer import Metrics, Trainer
 from paretolab.routing.methods import Dqn
-from paretolab.routing.model import Model
-from paretolab.routing.rollouts import Episodes, Sampling
+from paretolab.routing.model.network import Model
+from paretolab.routing.model.rollouts import Episodes, Sampling
+from paretolab.routing.problems.environment import Environment
 
 _TEMPERATURES = {"tsp": 0.025, "op": 0.08}
 _UNIFORM, _BARRED = 1e6, 1e20

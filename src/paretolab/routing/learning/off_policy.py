@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from paretolab.rl.losses.returns import n_step_targets
 from paretolab.rl.masking import chosen
 from paretolab.rl.replay import Replay
-from paretolab.routing.environment import Environment, State, make_environment
-from paretolab.routing.instances import Instances
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.critics import q_values
 from paretolab.routing.methods import Dqn, Sac
-from paretolab.routing.rollouts import Episodes
+from paretolab.routing.model.rollouts import Episodes
+from paretolab.routing.problems.environment import Environment, State, make_environment
+from paretolab.routing.problems.instances import Instances
 
 _STEP_FIELDS = (*State._fields, *Episodes._fields[1:])
 

@@ -5,12 +5,12 @@ import torch
 from torch import Tensor
 
 from paretolab.rl.losses.returns import discounted_sums
-from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.trainer import Metrics, Trainer
 from paretolab.routing.methods import PolicyGradient
-from paretolab.routing.model import Model
-from paretolab.routing.rollouts import Episodes, Sampling
+from paretolab.routing.model.network import Model
+from paretolab.routing.model.rollouts import Episodes, Sampling
+from paretolab.routing.problems.environment import Environment
 
 
 class PolicyGradientTrainer(Trainer):

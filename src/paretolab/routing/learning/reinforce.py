@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.trainer import Metrics, Trainer
 from paretolab.routing.methods import Reinforce
-from paretolab.routing.model import Model
-from paretolab.routing.rollouts import Episodes, Sampling, play
+from paretolab.routing.model.network import Model
+from paretolab.routing.model.rollouts import Episodes, Sampling, play
+from paretolab.routing.problems.environment import Environment
 
 _DECAY = 0.8
 

@@ -8,14 +8,14 @@ import torch
 from paretolab.rl.losses.sac import actor_loss, soft_value
 from paretolab.rl.masking import bounded_distribution, entropy
 from paretolab.rl.optimisers.temperature import Temperature
-from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.critics import q_values
 from paretolab.routing.learning.off_policy import QFitting, following
 from paretolab.routing.learning.trainer import Metrics, Trainer
 from paretolab.routing.methods import Sac
-from paretolab.routing.model import Model
-from paretolab.routing.rollouts import Episodes, Sampling
+from paretolab.routing.model.network import Model
+from paretolab.routing.model.rollouts import Episodes, Sampling
+from paretolab.routing.problems.environment import Environment
 
 _TEMPERATURE_BOUNDS = (1e-4, 10.0)
 

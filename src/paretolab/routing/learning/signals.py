@@ -5,8 +5,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 from paretolab.rl.masking import bounded_distribution, chosen, entropy
-from paretolab.routing.model import Policy
-from paretolab.routing.rollouts import Episodes
+from paretolab.routing.model.network import Policy
+from paretolab.routing.model.rollouts import Episodes
 
 _SMALLEST_DEVIATION = 0.01
 

@@ -5,9 +5,9 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from paretolab.rl.masking import bounded_distribution
-from paretolab.routing.environment import Environment
 from paretolab.routing.learning.trainer import Metrics, Trainer
-from paretolab.routing.rollouts import Episodes, Sampling
+from paretolab.routing.model.rollouts import Episodes, Sampling
+from paretolab.routing.problems.environment import Environment
 
 
 def soft_length(p: Tensor, actions: Tensor, distances: Tensor) -> Tensor:

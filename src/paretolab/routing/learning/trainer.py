@@ -9,12 +9,12 @@ from torch import Tensor, nn
 
 from paretolab.rl.optimisers.optimiser import Optimiser
 from paretolab.rl.optimisers.schedules import Schedule, rate_share
-from paretolab.routing.environment import Environment
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.critics import make_critic
 from paretolab.routing.methods import A2c, ModelMethod, PolicyGradient, Reinforce, Sac
-from paretolab.routing.model import Model, Policy
-from paretolab.routing.rollouts import FREE, Episodes, Sampling, best_first_moves, play
+from paretolab.routing.model.network import Model, Policy
+from paretolab.routing.model.rollouts import FREE, Episodes, Sampling, best_first_moves, play
+from paretolab.routing.problems.environment import Environment
 
 Metrics = dict[str, Tensor | float]
 

@@ -13,13 +13,13 @@ from paretolab.errors import InputError
 from paretolab.rl.exploration import seed_weights
 from paretolab.rl.finite import require_finite
 from paretolab.rl.weights import WEIGHTS_FILE, choose_device
-from paretolab.routing.checker import objectives
-from paretolab.routing.decoding import decode
-from paretolab.routing.environment import make_environment
-from paretolab.routing.instances import Instances, draw, standard
 from paretolab.routing.methods import ModelMethod
-from paretolab.routing.model import Model, load_model, save_model
-from paretolab.routing.problems import Problem
+from paretolab.routing.model.decoding import decode
+from paretolab.routing.model.network import Model, load_model, save_model
+from paretolab.routing.problems.checker import objectives
+from paretolab.routing.problems.environment import make_environment
+from paretolab.routing.problems.instances import Instances, draw, standard
+from paretolab.routing.settings import RoutingProblem
 from paretolab.study.context import Context
 
 
@@ -32,7 +32,7 @@ class _Progress:
     """Each step's metrics since the last point on the curves."""
 
 
-def train(method: ModelMethod, problem: Problem, context: Context) -> None:
+def train(method: ModelMethod, problem: RoutingProblem, context: Context) -> None:
     model = _first_model(method, problem, context).to(choose_device(method.device))
     trainer = method.trainer(model)
     sign = -1 if problem.kind == "tsp" else 1
@@ -87,7 +87,7 @@ def train(method: ModelMethod, problem: Problem, context: Context) -> None:
     save_model(context.folder / WEIGHTS_FILE, model)
 
 
-def _first_model(method: ModelMethod, problem: Problem, context: Context) -> Model:
+def _first_model(method: ModelMethod, problem: RoutingProblem, context: Context) -> Model:
     seed_weights(context.rng("weights"))
     if not method.weights:
         return Model(problem.kind, method.model, value=method.values_states)

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from paretolab.errors import InputError
-from paretolab.routing.instances import Floats
-from paretolab.routing.solving.search import Route
+from paretolab.routing.problems.instances import Floats
+from paretolab.routing.search.annealing import Route
 
 
 def join_edges(edges: list[tuple[int, int]], ids: list[int], place: str) -> list[list[int]]:

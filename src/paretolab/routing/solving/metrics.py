@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from paretolab.routing.instances import Floats
+from paretolab.routing.problems.instances import Floats
 
 Metric = Callable[[Floats, Floats], Floats]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from paretolab.routing.instances import Floats, Instances
+from paretolab.routing.problems.instances import Floats, Instances
 from paretolab.routing.solving.metrics import euclidean
-from paretolab.routing.solving.task import Task
+from paretolab.routing.solving.task import RoutingTask
 
 _LANDMARKS = 500
 
@@ -32,7 +32,7 @@ def project(degrees: Floats) -> Floats:
     return np.column_stack([east, latitude])
 
 
-def in_unit_square(task: Task) -> Instances:
+def in_unit_square(task: RoutingTask) -> Instances:
     """Both axes shrink by one factor, and the shorter one is centred."""
     low, high = task.plane.min(axis=0), task.plane.max(axis=0)
     points = (task.plane - (low + high) / 2) / ((high - low).max() or 1) + 0.5

@@ -19,7 +19,7 @@ from paretolab.io.user_table import (
 )
 from paretolab.routing.solving.metrics import distances, euclidean, great_circle_km
 from paretolab.routing.solving.plane import project
-from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, Task, check_range
+from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, RoutingTask, check_range
 from paretolab.routing.solving.tsplib import read_tsplib
 
 _KEYWORD = re.compile(
@@ -39,7 +39,7 @@ _PRIZE = Column("prize", ("prizes", "score", "profit", "reward"), required=False
 _RANGES = {"latitude": (-90, 90), "longitude": (-360, 360), "prize": (0, MAX_MAGNITUDE)}
 
 
-def read_task(path: Path, budget: float | None = None) -> Task:
+def read_task(path: Path, budget: float | None = None) -> RoutingTask:
     if budget is not None:
         check_range(budget, "--budget", str(path), 0, MAX_MAGNITUDE)
     check_file_size(path, MAX_BYTES)
@@ -61,7 +61,7 @@ def _names(lines: list[str], columns: list[Column]) -> bool:
     return any(all(found & {c.name, *c.aliases} for c in columns) for found in words)
 
 
-def _read_table(path: Path, axes: list[Column], budget: float | None) -> Task:
+def _read_table(path: Path, axes: list[Column], budget: float | None) -> RoutingTask:
     wanted = [*axes, replace(_PRIZE, required=budget is not None)]
     headless = [column.name for column in wanted if column.required]
     table = read_user_table(path, [*wanted, _ID], max_rows=MAX_NODES, headless=headless)
@@ -84,7 +84,7 @@ def _read_table(path: Path, axes: list[Column], budget: float | None) -> Task:
     if table.ignored:
         notes.append(f"These columns were not used: {', '.join(map(quoted, table.ignored))}.")
     prizes = None if budget is None else np.array(table.numbers["prize"])
-    return Task(
+    return RoutingTask(
         path, _ids(table), metric, cost, plane, coordinates, prizes, budget or 0.0, notes=notes
     )
 

@@ -9,10 +9,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from paretolab.errors import InputError
+from paretolab.routing.search.annealing import Orienteering, Route, Tours, from_depot, improve
 from paretolab.routing.solving.fixed_edges import binding, with_paths
 from paretolab.routing.solving.plane import in_unit_square
-from paretolab.routing.solving.search import Orienteering, Route, Tours, from_depot, improve
-from paretolab.routing.solving.task import Task
+from paretolab.routing.solving.task import RoutingTask
 
 MAX_MODEL_NODES = 2000
 _PROPOSALS = ((200, 32, 8), (500, 16, 4), (MAX_MODEL_NODES, 8, 2))
@@ -29,7 +29,7 @@ class Answer:
 
 
 def solve(
-    task: Task, model: Path | None = None, *, use_model: bool = True, use_search: bool = True
+    task: RoutingTask, model: Path | None = None, *, use_model: bool = True, use_search: bool = True
 ) -> Answer:
     """`model` is a run's folder or a weights file, and by default the one that is shipped."""
     notes = list(task.notes)
@@ -49,10 +49,10 @@ def solve(
     return Answer(route, starts[0] if use_model else None, use_search, notes)
 
 
-def proposals(task: Task, model: Path | None = None) -> list[Route]:
+def proposals(task: RoutingTask, model: Path | None = None) -> list[Route]:
     """The model's greedy routes, made valid in the file's own terms, with the best first."""
-    from paretolab.routing.decoding import propose
-    from paretolab.routing.model import load_model
+    from paretolab.routing.model.decoding import propose
+    from paretolab.routing.model.network import load_model
 
     network = load_model(model, task.kind)
     if task.nodes == 1:
@@ -64,7 +64,7 @@ def proposals(task: Task, model: Path | None = None) -> list[Route]:
     return sorted(valid, key=lambda route: (-task.score(route), task.length(route)))
 
 
-def plain_starts(task: Task) -> list[Route]:
+def plain_starts(task: RoutingTask) -> list[Route]:
     """As many starts as the model would give: nearest neighbour, or for OP a single visit."""
     starts, symmetries = _effort(task)
     firsts = np.random.default_rng(0).permutation(task.nodes)[: starts * symmetries]
@@ -74,7 +74,7 @@ def plain_starts(task: Task) -> list[Route]:
     return [_made_valid(task, tour) for tour in tours]
 
 
-def search(task: Task, starts: list[Route], rounds: int | None = None) -> Route:
+def search(task: RoutingTask, starts: list[Route], rounds: int | None = None) -> Route:
     rounds = _rounds(task) if rounds is None else rounds
     if task.prizes is None:
         improver: Tours | Orienteering = Tours(binding(task.cost, task.paths))
@@ -85,19 +85,19 @@ def search(task: Task, starts: list[Route], rounds: int | None = None) -> Route:
         return pool.apply(improve, (improver, starts, rounds))
 
 
-def _rounds(task: Task) -> int:
+def _rounds(task: RoutingTask) -> int:
     """A round takes longer on a large file, and in OP in step with its size."""
     if task.kind == "tsp":
         return min(300 * task.nodes, 400_000)
     return min(400 * task.nodes, 100_000, 50_000_000 // task.nodes)
 
 
-def _effort(task: Task) -> tuple[int, int]:
+def _effort(task: RoutingTask) -> tuple[int, int]:
     _, starts, symmetries = next((p for p in _PROPOSALS if task.nodes <= p[0]), _PROPOSALS[-1])
     return max(1, min(starts, task.nodes - (task.kind == "op"))), symmetries
 
 
-def _nearest_neighbour(task: Task, node: int) -> Iterator[int]:
+def _nearest_neighbour(task: RoutingTask, node: int) -> Iterator[int]:
     barred = np.zeros(task.nodes)
     for _ in range(task.nodes):
         yield node
@@ -105,7 +105,7 @@ def _nearest_neighbour(task: Task, node: int) -> Iterator[int]:
         node = int((task.cost[node] + barred).argmin())
 
 
-def _made_valid(task: Task, route: Route) -> Route:
+def _made_valid(task: RoutingTask, route: Route) -> Route:
     """With the fixed edges, or within the budget, which the model saw only approximately."""
     if task.prizes is None:
         return from_depot(with_paths(route, task.paths) if task.paths else route)

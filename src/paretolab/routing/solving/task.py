@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from paretolab.errors import InputError
-from paretolab.routing.instances import Floats
-from paretolab.routing.solving.search import Route, route_length
+from paretolab.routing.problems.instances import Floats
+from paretolab.routing.search.annealing import Route, route_length
 
 MAX_NODES = 10_000
 """The distances of so many take 800 MB."""
@@ -15,7 +15,7 @@ MAX_MAGNITUDE = 1e12
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class RoutingTask:
     """Nodes are indexed from 0, and in OP node 0 is the depot."""
 
     path: Path

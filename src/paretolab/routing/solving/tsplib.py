@@ -7,12 +7,12 @@ import numpy as np
 
 from paretolab.errors import InputError
 from paretolab.io.lines import quoted
-from paretolab.routing.instances import Floats
+from paretolab.routing.problems.instances import Floats
 from paretolab.routing.solving.fixed_edges import join_edges
 from paretolab.routing.solving.keywords import KeywordFile, Section, read_keyword_file
 from paretolab.routing.solving.metrics import TSPLIB_METRICS, decimal_degrees, distances
 from paretolab.routing.solving.plane import embed, project
-from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, Task, check_range
+from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, RoutingTask, check_range
 
 _COORDINATES, _DISPLAY = "NODE_COORD_SECTION", "DISPLAY_DATA_SECTION"
 _WEIGHTS, _SCORES = "EDGE_WEIGHT_SECTION", "NODE_SCORE_SECTION"
@@ -34,7 +34,7 @@ _TRIANGLES = {
 }
 
 
-def read_tsplib(path: Path, budget: float | None = None) -> Task:
+def read_tsplib(path: Path, budget: float | None = None) -> RoutingTask:
     """`budget` replaces an OP file's COST_LIMIT."""
     file = read_keyword_file(path)
     kind = _kind(file)
@@ -59,7 +59,7 @@ def read_tsplib(path: Path, budget: float | None = None) -> Task:
     else:
         plane = project(decimal_degrees(points)) if metric == "GEO" else points
     coordinates = {} if points is None else dict(zip(columns, points.T, strict=True))
-    task = Task(path, [ids[at] for at in order], metric, cost, plane, coordinates)
+    task = RoutingTask(path, [ids[at] for at in order], metric, cost, plane, coordinates)
 
     if kind == "TSP":
         return replace(task, paths=_fixed_paths(file, {ids[o]: at for at, o in enumerate(order)}))

@@ -10,15 +10,15 @@ import numpy as np
 from paretolab.errors import InputError
 from paretolab.io.files import write_json, write_text
 from paretolab.io.result_tables import write_table
-from paretolab.routing.instances import Instances
-from paretolab.routing.solving.search import Route
+from paretolab.routing.problems.instances import Instances
+from paretolab.routing.search.annealing import Route
 from paretolab.routing.solving.solver import Answer
-from paretolab.routing.solving.task import Task
+from paretolab.routing.solving.task import RoutingTask
 
 FORMAT_VERSION = 1
 
 
-def as_json(task: Task, answer: Answer) -> dict[str, Any]:
+def as_json(task: RoutingTask, answer: Answer) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "problem": task.kind,
@@ -33,7 +33,7 @@ def as_json(task: Task, answer: Answer) -> dict[str, Any]:
     }
 
 
-def as_text(task: Task, answer: Answer) -> str:
+def as_text(task: RoutingTask, answer: Answer) -> str:
     lines = [f"{task.path.name}: {task.kind.upper()}, {task.nodes:,} nodes, {task.metric}"]
     if answer.proposed is not None:
         lines.append(f"model alone:   {_summary(task, answer.proposed)}")
@@ -58,7 +58,7 @@ def check_out(out: Path, source: Path) -> None:
         raise InputError(f"{out}: cannot be written: {error.strerror}.") from None
 
 
-def write_answer(out: Path, task: Task, answer: Answer) -> None:
+def write_answer(out: Path, task: RoutingTask, answer: Answer) -> None:
     try:
         _WRITERS[out.suffix.lower()](out, task, answer)
     except OSError as error:
@@ -75,12 +75,12 @@ def _printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def _measures(task: Task, route: Route) -> dict[str, int | float]:
+def _measures(task: RoutingTask, route: Route) -> dict[str, int | float]:
     length = {"length": _tidy(task.length(route))}
     return length if task.kind == "tsp" else {"score": _tidy(task.score(route)), **length}
 
 
-def _summary(task: Task, route: Route) -> str:
+def _summary(task: RoutingTask, route: Route) -> str:
     def shown(value: float) -> str:
         return f"{value:.0f}" if value % 1 == 0 or value >= 1e7 else f"{value:.7g}"
 
@@ -91,7 +91,7 @@ def _summary(task: Task, route: Route) -> str:
     return f"{score}, {length} of {shown(task.budget)}"
 
 
-def _write_keywords(out: Path, task: Task, answer: Answer) -> None:
+def _write_keywords(out: Path, task: RoutingTask, answer: Answer) -> None:
     """TSPLIB's .tour or OPLib's .sol. Neither has room for names, so those become row numbers."""
     route = answer.route
     ids = [task.ids[node] if isinstance(task.ids[node], int) else node + 1 for node in route]
@@ -107,7 +107,7 @@ def _write_keywords(out: Path, task: Task, answer: Answer) -> None:
     write_text(out, "".join(f"{line}\n" for line in [*lines, -1, "EOF"]))
 
 
-def _write_csv(out: Path, task: Task, answer: Answer) -> None:
+def _write_csv(out: Path, task: RoutingTask, answer: Answer) -> None:
     route = answer.route
     values = {**task.coordinates, **({} if task.prizes is None else {"prize": task.prizes})}
     columns: dict[str, list[Any]] = {
@@ -120,8 +120,8 @@ def _write_csv(out: Path, task: Task, answer: Answer) -> None:
     write_table(out, list(columns), rows)
 
 
-def _draw(out: Path, task: Task, answer: Answer) -> None:
-    from paretolab.routing.drawing import draw_routes
+def _draw(out: Path, task: RoutingTask, answer: Answer) -> None:
+    from paretolab.routing.problems.drawing import draw_routes
 
     instances = Instances(task.plane[None])
     if task.prizes is not None:
@@ -132,7 +132,7 @@ def _draw(out: Path, task: Task, answer: Answer) -> None:
     draw_routes(out, instances, answer.route[None], [title])
 
 
-_WRITERS: dict[str, Callable[[Path, Task, Answer], None]] = {
+_WRITERS: dict[str, Callable[[Path, RoutingTask, Answer], None]] = {
     ".tour": _write_keywords,
     ".sol": _write_keywords,
     ".csv": _write_csv,

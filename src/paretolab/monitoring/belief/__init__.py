@@ -1,0 +1,1 @@
+"""What the agent infers about the targets from its measurements."""

@@ -1,0 +1,1 @@
+"""The attention policy, and its training by cloning, DAgger and PPO."""

@@ -1,0 +1,131 @@
+"""Cloning the planner, then improving on it with PPO."""
+
+from collections import defaultdict
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from paretolab.monitoring.learning.demonstrations import Demonstrations
+from paretolab.monitoring.learning.network import Network
+from paretolab.monitoring.learning.rollouts import Collector, Experience
+from paretolab.monitoring.methods import CLONED_WEIGHTS, EXPERT, Ppo
+from paretolab.monitoring.settings import MonitoringProblem, Training
+from paretolab.monitoring.world.tables import read_site
+from paretolab.rl.finite import require_finite
+from paretolab.rl.losses.ppo import clipped_loss, is_clipped
+from paretolab.rl.masking import chosen, entropy, masked_distribution
+from paretolab.rl.optimisers.optimiser import Optimiser
+from paretolab.rl.optimisers.schedules import rate_share
+from paretolab.rl.weights import WEIGHTS_FILE, choose_device
+from paretolab.study.context import Context
+
+
+def train(method: Ppo, problem: MonitoringProblem, training: Training, context: Context) -> None:
+    network = _first_network(method, context).to(choose_device(method.device))
+    optimiser = Optimiser(network, 0.0, method.optimiser, max_norm=method.gradient_norm)
+    expert = Demonstrations.load(context.datasets[EXPERT]) if method.cloning_steps else None
+    rng = context.rng("training")
+    collector = Collector(method, network, training, read_site(problem, context.files), expert, rng)
+    rounds = method.rounds()
+    taught = sum(phase != "ppo" for phase in rounds)
+    done, cloned = 0, dict[str, Tensor]()
+    if saved := context.checkpoint.load():
+        done, cloned, rng.bit_generator.state = saved["done"], saved["cloned"], saved["rng"]
+        optimiser.restore(saved["optimiser"])
+        collector.restore(saved["collector"])
+
+    while done < len(rounds):
+        phase = rounds[done]
+        if phase == "ppo":
+            if done == taught:
+                cloned = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+                optimiser.forget()
+            at, of, rate, losses = done - taught, len(rounds) - taught, method.learning_rate, _ppo
+            speed_share = method.speed_share(at / of)
+        else:
+            at, of, rate, losses = done, taught, method.cloning_learning_rate, _cloning
+            speed_share = 1.0
+        experience, logged = collector.collect(phase, speed_share)
+        advantage = experience.advantage
+        advantage.sub_(advantage.mean()).div_(advantage.std(correction=0) + 1e-8)
+
+        batches = _minibatches(
+            method, method.passes if phase == "ppo" else method.cloning_passes, rng
+        )
+        totals: dict[str, Tensor | float] = defaultdict(float)
+        for update, steps in enumerate(batches, at * len(batches)):
+            optimiser.set_learning_rate(
+                rate * rate_share(method.schedule, update, of * len(batches))
+            )
+            batch = experience.pick(torch.as_tensor(steps, device=advantage.device))
+            logits, value, _ = network(batch.seen)
+            if method.hindsight:
+                value = network.true_value(batch.seen, value, batch.truth)
+            loss, measures = losses(method, batch, *masked_distribution(logits, batch.seen.allowed))
+            measures["value_loss"] = (value - batch.target).square().mean()
+            optimiser.step(loss + method.value_weight * measures["value_loss"])
+            for name, measure in measures.items():
+                totals[name] += measure.detach() / len(batches)
+
+        done += 1
+        logged |= {name: float(total) for name, total in totals.items()}
+        for name, number in logged.items():
+            require_finite(number, name, done * method.round_steps)
+        context.recorder.log(done * method.round_steps, logged)
+        context.recorder.progress(done, len(rounds))
+        context.checkpoint.offer(
+            lambda: {
+                "done": done,  # noqa: B023 - called at once
+                "cloned": cloned,  # noqa: B023
+                "rng": rng.bit_generator.state,
+                "optimiser": optimiser.state(),
+                "collector": collector.state(),
+            }
+        )
+
+    network.save(context.folder / WEIGHTS_FILE)
+    if taught and cloned:
+        network.load_state_dict(cloned)
+        network.save(context.folder / CLONED_WEIGHTS)
+
+
+def _first_network(method: Ppo, context: Context) -> Network:
+    if method.weights:
+        return Network.load(context.files["weights"])
+    torch.manual_seed(int(context.rng("network").integers(2**31)))
+    return Network(method.network)
+
+
+def _minibatches(method: Ppo, passes: int, rng: np.random.Generator) -> list[np.ndarray]:
+    count = -(-method.round_steps // method.batch_size)
+    orders = (rng.permutation(method.round_steps) for _ in range(passes))
+    return [part for order in orders for part in np.array_split(order, count)]
+
+
+def _regret(planned: Tensor) -> Tensor:
+    """The share of the planner's best value that each action gives up."""
+    return 1 - planned / planned.amax(-1, keepdim=True).clamp(min=1e-9)
+
+
+def _cloning(
+    method: Ppo, batch: Experience, p: Tensor, log_p: Tensor
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """Edges that the planner finds almost as good keep some probability, for PPO to explore."""
+    regret, choice = _regret(batch.planned), batch.planned.argmax(-1)
+    loss = -((-regret / method.cloning_temperature).softmax(-1) * log_p).sum(-1).mean()
+    agreement = (p.argmax(-1) == choice).float().mean()
+    return loss, {"cloning_loss": loss, "agreement": agreement, "entropy": entropy(p, log_p).mean()}
+
+
+def _ppo(
+    method: Ppo, batch: Experience, p: Tensor, log_p: Tensor
+) -> tuple[Tensor, dict[str, Tensor]]:
+    taken, spread = chosen(log_p, batch.action), entropy(p, log_p).mean()
+    loss = clipped_loss(taken, batch.log_p, batch.advantage, method.clip).mean()
+    if method.regret_weight:
+        loss = (
+            loss + method.regret_weight * (p * _regret(batch.planned).clamp(max=1)).sum(-1).mean()
+        )
+    clipped = is_clipped(taken, batch.log_p, method.clip).float().mean()
+    return loss - method.entropy_weight * spread, {"entropy": spread, "clipped_share": clipped}

@@ -1,0 +1,1 @@
+"""Watchers that need no training: fixed rules, and the planner."""

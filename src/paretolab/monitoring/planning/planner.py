@@ -1,0 +1,43 @@
+"""A planner that looks several visits ahead, and values each of the current node's edges."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paretolab.monitoring.constants import PLANNED_VISITS
+from paretolab.monitoring.planning.orders import DISCOUNT_RATE, VISIT_TIME, best_orders
+from paretolab.monitoring.planning.prospects import prospects
+from paretolab.monitoring.watcher import Watcher
+from paretolab.monitoring.world.knowledge import Knowledge
+
+_GRAZE_WEIGHT = 0.05
+
+
+@dataclass
+class LookAhead(Watcher):
+    """An edge is worth the best order of visits that starts with it, and what its misses would
+    add to the Gaussian processes at the targets' borders."""
+
+    depth: int = PLANNED_VISITS
+    unseen_weight: float = 0.0
+
+    def act(self, agent: Knowledge) -> np.ndarray:
+        return np.asarray(self.values(agent).argmax(1))
+
+    def values(self, agent: Knowledge) -> np.ndarray:
+        """(episodes, actions), and minus infinity where there is no edge."""
+        view = agent.view()
+        seen = prospects(agent, view)
+        orders = best_orders(agent, seen, self.depth, self.unseen_weight)
+        # Without the charge for doubt, which has lowered a visit's worth and delays nothing.
+        way = seen.way[:, 1:] - seen.way[:, :1] + orders.distance[:, None] + VISIT_TIME
+        nearing, catch = np.exp(-DISCOUNT_RATE * way), seen.catch[:, 1:, :, None]
+        # These have the axes (episodes, actions, first target, second target).
+        found = orders.worth[:, None, :, None] + nearing[:, :, None] * orders.later[:, None]
+        missed = nearing[..., None] * orders.whole[:, None]
+        ends = np.take_along_axis(agent.points, view[:, 1:], 1)
+        values = (missed + catch * (found - missed)).max((2, 3))
+        values *= np.exp(-DISCOUNT_RATE * np.abs(ends - agent.position[:, None]))
+        deviation = agent.belief.predict(agent.rows, ends, agent.time[:, None])[1]
+        values += _GRAZE_WEIGHT * np.einsum("bjt,btj->bj", seen.graze[:, 1:], deviation**2)
+        return np.where(agent.allowed, values, -np.inf)

@@ -1,0 +1,1 @@
+"""Measuring and showing how well the targets were watched."""

@@ -1,0 +1,1 @@
+"""Roadmaps, scenarios, and the episodes that are played in them."""

@@ -1,0 +1,1 @@
+"""The attention model, and how routes are decoded from it."""

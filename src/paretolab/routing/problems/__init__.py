@@ -1,0 +1,1 @@
+"""The kinds of routing problem, each with its rules."""

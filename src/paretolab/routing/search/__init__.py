@@ -1,0 +1,1 @@
+"""Improving routes without the model."""
