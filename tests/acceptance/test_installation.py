@@ -8,8 +8,8 @@ import pytest
 from platformdirs import user_cache_path
 from project import CHECKOUT, Project
 
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import DEMO
-from paretolab.pipeline.planning.yaml_file import read_yaml
 
 
 @pytest.fixture(scope="module")

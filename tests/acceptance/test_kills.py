@@ -6,9 +6,9 @@ import shutil
 import yaml
 from project import Project
 
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import CONFIGS
 from paretolab.pipeline.planning.config import check_config
-from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.storage.layout import Job
 from paretolab.study.method import Learner
 

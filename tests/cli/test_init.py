@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from project import CHECKOUT
 
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.planning.plan import make_plan
 from paretolab.pipeline.planning.plugins import registered_domains
-from paretolab.pipeline.planning.yaml_file import read_yaml
 
 
 @pytest.fixture(autouse=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.pipeline.workdir.review import Review
 from paretolab.pipeline.workdir.saved_plans import save_plan
 from paretolab.storage.claims import Claim, Owner

@@ -16,9 +16,9 @@ from typer.main import get_command
 import paretolab.design.run
 import paretolab.pipeline.run
 from paretolab.cli.main import app, main
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import find_config
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.planning.yaml_file import read_yaml
 
 LINES = sorted(
     {

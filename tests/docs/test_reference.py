@@ -11,9 +11,9 @@ from paretolab.circuit.problem import Multiplier, VectorAdder
 from paretolab.routing.settings import RoutingProblem
 
 LIMITS = {
-    "characters": "pipeline.planning.yaml_file:MAX_CHARACTERS",
-    "values": "pipeline.planning.yaml_file:MAX_VALUES",
-    "levels of nesting": "pipeline.planning.yaml_file:MAX_DEPTH",
+    "characters": "io.yaml_file:MAX_CHARACTERS",
+    "values": "io.yaml_file:MAX_VALUES",
+    "levels of nesting": "io.yaml_file:MAX_DEPTH",
     "combinations in a sweep": "pipeline.planning.config:MAX_SWEEP",
     "runs": "pipeline.planning.config:MAX_RUNS",
     "bytes of text in a file": "circuit.library.syntax:MAX_BYTES",

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from watching import line, scenarios
 
 from paretolab.io.result_tables import read_table
+from paretolab.io.yaml_file import read_yaml
 from paretolab.monitoring.domain import Monitoring
 from paretolab.monitoring.methods import Ppo
 from paretolab.monitoring.planning.baselines import RandomWalk
@@ -18,7 +19,6 @@ from paretolab.monitoring.settings import MonitoringProblem
 from paretolab.monitoring.world.sampling import scored_scenarios
 from paretolab.monitoring.world.scenarios import Scenario, Site, Track
 from paretolab.pipeline.packaged import CONFIGS
-from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.study.context import Context
 
 DATA = Path(__file__).parents[2] / "data"

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from paretolab.io.sources import locate
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import CONFIGS
 from paretolab.pipeline.planning.config import check_config
-from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.storage.checkpoint import Interrupted
 from paretolab.study.context import Context
 from paretolab.study.method import Learner

@@ -8,12 +8,12 @@ import signal
 import pytest
 from project import Project
 
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.execution.stages import run_stage
 from paretolab.pipeline.execution.starting import new_start
 from paretolab.pipeline.packaged import CONFIGS
 from paretolab.pipeline.planning.config import check_config
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.storage.checkpoint import Checkpoint, Interrupted
 from paretolab.storage.layout import Job
 from paretolab.storage.records import Manifest

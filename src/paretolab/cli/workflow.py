@@ -140,8 +140,8 @@ def clean(
 @contextmanager
 def _working_in(directory: Path, config: str | None) -> Iterator[tuple[object, Path] | None]:
     """Yield the content and the path of the config, if one is named."""
+    from paretolab.io.yaml_file import read_yaml
     from paretolab.pipeline.packaged import find_config
-    from paretolab.pipeline.planning.yaml_file import read_yaml
 
     if not directory.is_dir():
         raise InputError(f"{directory}: no such folder. Correct the path.")

@@ -16,11 +16,11 @@ from typing import IO
 
 from paretolab.errors import InputError, WorkflowFailed, disk_full, says_disk_full
 from paretolab.io.files import make_folder
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.cluster.profiles import executor_of, find_profile, require_slurm
 from paretolab.pipeline.execution.session import LAUNCHER_VARIABLE, PREFIX
 from paretolab.pipeline.packaged import SNAKEFILE
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.pipeline.snakefile import CONFIG_VARIABLE, tracking_warnings
 from paretolab.pipeline.workdir.failures import describe, failures_since
 from paretolab.pipeline.workdir.review import RERUN_VARIABLE, review_results

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from paretolab.errors import InputError
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.cluster.retries import Retries
 from paretolab.pipeline.execution.session import Session, tell
 from paretolab.pipeline.packaged import DEMO
 from paretolab.pipeline.planning.plan import Plan, Task, make_plan
 from paretolab.pipeline.planning.provenance import is_other_code
-from paretolab.pipeline.planning.yaml_file import read_yaml
 from paretolab.pipeline.workdir.failures import describe, failures_since
 from paretolab.pipeline.workdir.guards import check_folder, check_inputs_survive
 from paretolab.pipeline.workdir.review import RERUN_VARIABLE, Review, review_results

@@ -14,11 +14,11 @@ from pydantic_core import to_jsonable_python
 
 from paretolab.errors import InputError
 from paretolab.io.files import make_folder, write_text
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import CONFIGS, DEMO
 from paretolab.pipeline.planning.config import ConfigKeys, MethodKeys, StudyKeys, check_config
 from paretolab.pipeline.planning.plan import make_plan
 from paretolab.pipeline.planning.plugins import allow_imports_from, domain_class, registered_domains
-from paretolab.pipeline.planning.yaml_file import read_yaml
 
 NAME = "config.yaml"
 _WIDTH = 100

@@ -3,10 +3,10 @@ import re
 import pytest
 
 from paretolab.errors import InputError
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import CONFIGS
 from paretolab.pipeline.planning.config import check_config
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.planning.yaml_file import read_yaml
 
 PRETRAINED = {"kind": "pretrained", "samples": 50}
 MISTAKES = [

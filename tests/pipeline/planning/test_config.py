@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paretolab.errors import InputError
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import CONFIGS
 from paretolab.pipeline.planning.config import check_config
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.planning.yaml_file import read_yaml
 
 
 def config(*methods, **settings):

@@ -13,8 +13,8 @@ import pytest
 import yaml
 from project import CHECKOUT
 
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.planning.yaml_file import read_yaml
 
 PINS = yaml.safe_load(Path(__file__).with_name("fingerprints.yaml").read_text())
 CONFIGS = [*CHECKOUT.glob("config/**/*.yaml"), *CHECKOUT.glob("examples/*/config.yaml")]

@@ -11,8 +11,8 @@ from platformdirs import site_config_path, user_config_path
 
 from paretolab.errors import InputError, suggestion
 from paretolab.io.files import user_path
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import PROFILES
-from paretolab.pipeline.planning.yaml_file import read_yaml
 
 _FILES = ("config.yaml", "profile.yaml", "config.v8+.yaml", "config.v9+.yaml")
 
