@@ -7,7 +7,7 @@ from paretolab.errors import InputError
 from paretolab.offline.logs.files import read_log
 from paretolab.offline.logs.text_formats import write_buffer
 from paretolab.offline.methods import Cloning, Uniform
-from paretolab.offline.swimmer import task
+from paretolab.offline.swimmer import rules
 
 SMALL = {"kind": "swimmer", "train_copies": 2, "ope_copies": 3}
 
@@ -45,13 +45,15 @@ def test_no_source_episode_is_in_both_training_and_ope(simulated):
     assert (train.group_count, ope.group_count) == (6, 2)
     train_headings, ope_headings = (set(log.obs[log.first, 2]) for log in (train, ope))
     assert len(train_headings | ope_headings) == 8
-    assert len(set(ope.obs[ope.first, task.DISTANCE])) == 6
+    assert len(set(ope.obs[ope.first, rules.DISTANCE])) == 6
 
 
 def test_the_expert_set_keeps_its_targets(simulated):
     raw = episodes(simulated, "expert", "raw_expert.parquet")
     expert = episodes(simulated, "expert", "expert_dataset.parquet")
-    np.testing.assert_array_equal(expert.obs, task.features(raw.take(expert.names.astype(int)).obs))
+    np.testing.assert_array_equal(
+        expert.obs, rules.features(raw.take(expert.names.astype(int)).obs)
+    )
 
 
 def test_a_users_raw_file_goes_through_the_same_rules(bench, simulated):

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from paretolab.errors import InputError, suggestion
 from paretolab.io.sources import locate
 from paretolab.ope.choices import ESTIMATORS, MAX_HORIZON
 
@@ -42,30 +41,22 @@ def ope(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Estimate a policy's return from logs, without running it."""
-    from paretolab.ope.settings import EstimationSettings
-
-    if not 0 <= gamma <= 1:
-        raise InputError(f"--gamma is {gamma:g}, but it must be from 0 to 1.")
-    for name in estimator or ():
-        if name not in ESTIMATORS:
-            raise InputError(f"There is no estimator '{name}'. {suggestion(name, ESTIMATORS)}")
-    fits = {"steps": steps} if steps else {}
-    settings = EstimationSettings.model_validate(
-        {"estimators": estimator or ESTIMATORS, "fqe": fits, "model": fits}
-    )
-    paths = [locate(log) for log in logs]
-
     from rich.console import Console
-    from threadpoolctl import threadpool_limits
 
-    from paretolab.offline.estimation.single_policy import as_text, assess_on_logs
+    from paretolab.offline.estimation.single_policy import evaluate_policy
 
-    # More threads only slow networks this small, and would change the last digits.
-    with threadpool_limits(1), Console(stderr=True).status("Reading and estimating"):
-        found = assess_on_logs(
-            paths, policy, settings, discount=gamma, horizon=horizon, swimmer=swimmer, seed=seed
+    with Console(stderr=True).status("Reading and estimating"):
+        found = evaluate_policy(
+            logs,
+            policy,
+            discount=gamma,
+            horizon=horizon,
+            estimators=estimator or ESTIMATORS,
+            steps=steps,
+            kind="swimmer" if swimmer else "log",
+            seed=seed,
         )
-    typer.echo(found.model_dump_json(indent=1, exclude_none=True) if as_json else as_text(found))
+    typer.echo(found.model_dump_json(indent=1, exclude_none=True) if as_json else found.as_text())
 
 
 def convert_weights(
@@ -76,8 +67,8 @@ def convert_weights(
     ] = None,
 ) -> None:
     """Convert weights to or from the published layout."""
-    from paretolab.offline.policies import published_layout as published_weights
+    from paretolab.offline.policies import conversion
 
-    for note in published_weights.convert_weights(locate(weights), out, critic):
+    for note in conversion.convert_weights(locate(weights), out, critic):
         typer.echo(f"Note: {note}", err=True)
     typer.echo(f"Wrote {out}")

@@ -6,25 +6,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import Field
-
 from paretolab.errors import InputError
 from paretolab.offline.methods import Cloning, Cql, OfflineMethod, Sac, Steering, Uniform
-from paretolab.offline.problems import LogProblem, Role, SwimmerProblem
-from paretolab.offline.swimmer.conditions import Simulator
-from paretolab.ope.choices import MAX_HORIZON
-from paretolab.ope.settings import OffPolicySettings
+from paretolab.offline.problems.problem import Role
+from paretolab.offline.settings import FRESH_TARGETS, OfflineSettings
 from paretolab.study.domain import Domain, Estimate, Evaluation, Metric, Needs, ParetoTest, Run
 from paretolab.study.method import Method, derived
-from paretolab.study.settings import Share
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
 
-FRESH_TARGETS = "fresh-targets"
 
-
-class Offline(Domain):
+class Offline(OfflineSettings, Domain):
     algorithms: ClassVar[Mapping[str, type[Method]]] = {
         "sac": Sac,
         "cql": Cql,
@@ -33,56 +26,16 @@ class Offline(Domain):
         "uniform": Uniform,
     }
 
-    problem: SwimmerProblem | LogProblem = Field(discriminator="kind")
-    """Where the logs come from."""
-    discount: Share = 0.99
-    """Of every return that is reported, estimated or true."""
-    horizon: int | None = Field(None, ge=1, le=MAX_HORIZON)
-    """Steps that count towards a return. By default 180 for each target of the swimmer, and
-    otherwise the length of the longest OPE episode."""
-    fresh_targets: int = Field(500, ge=1, le=20_000)
-    """Simulated episodes that score each run."""
-    off_policy: OffPolicySettings = OffPolicySettings()
-    """Off-policy evaluation."""
-
-    @property
-    def simulator(self) -> Simulator | None:
-        if isinstance(self.problem, LogProblem):
-            return None
-        return self.problem.simulator or (None if self.problem.sources("base") else Simulator())
-
-    @property
-    def simulated_horizon(self) -> int | None:
-        """None where the logs decide it."""
-        if self.horizon or isinstance(self.problem, LogProblem):
-            return self.horizon
-        return (self.simulator or Simulator()).time_limit
-
-    @property
-    def action_costs(self) -> list[float] | None:
-        if isinstance(self.problem, LogProblem):
-            return self.problem.action_costs
-        from paretolab.offline.swimmer.task import ACTION_COSTS
-
-        return list(ACTION_COSTS)
-
     def describe(self) -> str:
-        problem = self.problem
-        files = list(dict.fromkeys([*problem.sources("base"), *problem.sources("expert")]))
-        logs = " and ".join(Path(name).name for name in files)
-        logs = logs if len(files) <= 3 else f"{len(files)} logs"
-        if isinstance(problem, LogProblem):
-            return f"Learn a policy from {logs}"
-        simulated = (
-            f"{problem.base_episodes} simulated episodes with {problem.base_random_share:.0%} "
-            f"random decisions, and {problem.expert_episodes} of an expert"
-        )
-        return f"Steer a swimmer to its target, learning from {logs or simulated}"
+        return self.problem.describe()
 
     def check(self, method: Method) -> None:
         _offline(method)
-        if isinstance(method, Steering) and isinstance(self.problem, LogProblem):
+        if isinstance(method, Steering) and "steering" not in self.problem.baselines:
             raise InputError("steering is a rule for the swimmer. It needs 'kind: swimmer'.")
+
+    def method_notes(self, method: Method) -> list[str]:
+        return method.idle_settings() if isinstance(method, Sac) else []
 
     def dataset_needs(self, name: str) -> Needs:
         estimation = self.off_policy
@@ -92,14 +45,7 @@ class Offline(Domain):
             return Needs(settings=settings, datasets=("ope",), revision=2)
         role: Role = "expert" if name == "expert" else "base"
         sources = self.problem.sources(role)
-        read = {"kind", "ope_share", "data_seed", "actions", "features"}
-        read |= {f"{name}_copies", f"{name}_shift"}
-        settings = self.problem.model_dump(mode="json", include=read)
-        if not sources:
-            logger = {f"{role}_episodes", f"{role}_random_share"}
-            settings |= self.problem.model_dump(mode="json", include=logger) | self._settings()
-        elif self.simulator and self.simulator.waypoints > 1:
-            settings["relabelled"] = False
+        settings = self.problem.dataset_settings(name, role)
         if name == "ope":
             settings["states"] = estimation.states
             settings["confirmation_share"] = estimation.selection.confirmation_share
@@ -110,8 +56,8 @@ class Offline(Domain):
         return Needs(datasets=_offline(method).reads(), runtime_min=120)
 
     def evaluate_needs(self, method: Method) -> Needs:
-        settings: dict[str, Any] = {"action_costs": self.action_costs}
-        if self.simulator:
+        settings: dict[str, Any] = {"action_costs": self.problem.costs()}
+        if self.has_simulator:
             settings |= self._settings("discount", "horizon", "fresh_targets")
         files = self.problem.comparisons()
         return Needs(settings=settings, files=files, datasets=("expert",), revision=3)
@@ -131,11 +77,12 @@ class Offline(Domain):
 
     def _settings(self, *names: str) -> dict[str, Any]:
         """The study's settings of these names, and the simulator's."""
-        simulator = self.simulator.as_json() if self.simulator else None
-        return self.model_dump(mode="json", include=set(names)) | {"simulator": simulator}
+        simulator = self.problem.simulator_settings()
+        own = self.model_dump(mode="json", include=set(names))
+        return own | {"simulator": simulator.as_json() if simulator else None}
 
     def pareto_test(self) -> ParetoTest | None:
-        return ParetoTest(("return", "action_cost"), FRESH_TARGETS) if self.simulator else None
+        return ParetoTest(("return", "action_cost"), FRESH_TARGETS) if self.has_simulator else None
 
     def metrics(self) -> Mapping[str, Metric]:
         agreement = {
@@ -144,8 +91,8 @@ class Offline(Domain):
             "successful_life": Metric("Successful life", "max"),
         }
         cost = {"action_cost": Metric("Mean action cost per step", "min")}
-        if not self.simulator:
-            return agreement | (cost if self.action_costs else {})
+        if not self.has_simulator:
+            return agreement | (cost if self.problem.costs() else {})
         return {
             "success_rate": Metric("Share of targets reached", "max"),
             "return": Metric("Discounted return", "max"),
@@ -156,12 +103,12 @@ class Offline(Domain):
 
     def notes(self) -> list[str]:
         problem, notes = self.problem, []
-        if not self.simulator:
+        if not self.has_simulator:
             notes.append("There is no simulator, so true values and the Pareto test are left out.")
         elif problem.sources("base"):
             notes.append(
-                "Scores and true values are the built-in simulator's, whose swimmer may move "
-                "differently from the one in the logs."
+                "Scores and true values are the built-in simulator's, which may behave "
+                "differently from what made the logs."
             )
         if problem.base and not problem.expert:
             notes.append("There is no expert log, so cloning and agreement use the base log.")

@@ -31,3 +31,21 @@ class Assessment(Record):
     warnings: list[str]
     """Those of every estimate, each once, and any others."""
     true_value: float | None = None
+
+    def as_text(self) -> str:
+        lines = [
+            f"Return at discount {self.discount:g} over {self.horizon} steps, from "
+            f"{self.episodes} episodes",
+            f"{'estimator':<14}{'value':>12}   95% interval",
+        ]
+        for name, estimate in self.estimates.items():
+            bounds = f"{estimate.low:.5g} to {estimate.high:.5g}"
+            remark = (
+                "biased" if name == "pdis_trimmed" else "see warnings" * bool(estimate.warnings)
+            )
+            lines.append(f"{name:<14}{estimate.value:>12.5g}   {bounds:<28}{remark}".rstrip())
+        lines += [
+            f"The behaviour policy's own return is {self.logger_return:.5g}.",
+            f"The effective sample size is {self.effective_sample_size:.1f} of {self.groups}.",
+        ]
+        return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])

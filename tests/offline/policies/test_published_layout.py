@@ -6,8 +6,8 @@ from torch import nn
 from paretolab.errors import InputError
 from paretolab.offline import datasets
 from paretolab.offline.methods import Sac
+from paretolab.offline.policies.conversion import convert_weights
 from paretolab.offline.policies.network import NetworkPolicy, saved_critics
-from paretolab.offline.policies.published_layout import convert_weights
 
 
 def published(prefix, features=15):

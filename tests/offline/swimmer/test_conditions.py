@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from paretolab.offline.swimmer import rollouts, task
+from paretolab.offline.swimmer import rollouts, rules
 from paretolab.offline.swimmer.conditions import DoubleGyre, Simulator
 from paretolab.offline.swimmer.currents import flow
 from paretolab.offline.swimmer.environment import ENVIRONMENT_ID
+from paretolab.offline.swimmer.policies import SteeringPolicy
 from paretolab.offline.swimmer.simulator import Swimmers
-from paretolab.offline.swimmer.steering import SteeringPolicy
 
 CONDITIONS = pytest.mark.parametrize(
     "conditions",
@@ -26,13 +26,13 @@ def coast(steps, **conditions):
     rng = np.random.default_rng(0)
     swimmers = Swimmers.with_fresh_targets(5, Simulator(noise=0, **conditions), rng)
     for _ in range(steps):
-        swimmers.step(np.full(5, task.COAST), rng)
+        swimmers.step(np.full(5, rules.COAST), rng)
     return swimmers
 
 
 def test_a_current_is_felt_as_a_force_until_it_carries_the_swimmer():
     current = {"kind": "uniform", "speed": 0.01, "direction_rad": np.pi / 2}
-    first, last = (task.features(coast(steps, current=current).raw) for steps in (1, 200))
+    first, last = (rules.features(coast(steps, current=current).raw) for steps in (1, 200))
     np.testing.assert_allclose(first[:, 11:14], [[0, 0.001, 0]] * 5, atol=1e-12)
     np.testing.assert_allclose(last[:, [6, 7, 11, 12]], [[0, 0.01, 0, 0]] * 5, atol=1e-9)
 
@@ -46,7 +46,7 @@ def test_the_gyre_keeps_its_volume_and_turns_at_half_its_curl():
     )
     np.testing.assert_allclose(by_x[:, 0] + by_y[:, 1], 0, atol=1e-9)
     np.testing.assert_allclose((by_x[:, 1] - by_y[:, 0]) / 2, flow(gyre, at, 30)[1], atol=1e-9)
-    assert task.features(coast(60, current=gyre).raw)[:, 13].all()
+    assert rules.features(coast(60, current=gyre).raw)[:, 13].all()
 
 
 def test_a_moving_targets_velocity_is_taken_off_the_swimmers():
@@ -54,8 +54,8 @@ def test_a_moving_targets_velocity_is_taken_off_the_swimmers():
     moved = later.target - start.target
     np.testing.assert_allclose(np.hypot(*moved.T), 0.02)
     for swimmers in (start, later):
-        np.testing.assert_allclose(task.features(swimmers.raw)[:, task.VELOCITY], -moved / 10)
-    rebuilt = Swimmers.from_features(task.features(start.raw), start.allowed(), start.simulator)
+        np.testing.assert_allclose(rules.features(swimmers.raw)[:, rules.VELOCITY], -moved / 10)
+    rebuilt = Swimmers.from_features(rules.features(start.raw), start.allowed(), start.simulator)
     np.testing.assert_allclose(rebuilt.raw, start.raw, atol=1e-12)
 
 
@@ -63,7 +63,7 @@ def test_a_route_ends_at_its_last_waypoint():
     simulator, rng = Simulator(target={"kind": "waypoints", "count": 3}), np.random.default_rng(0)
     swimmers = Swimmers.with_fresh_targets(20, simulator, rng)
     log = rollouts.roll_out(SteeringPolicy(), swimmers, simulator.time_limit, rng)
-    target = slice(task.FRAME + 6, task.FRAME + 8)
+    target = slice(rules.FRAME + 6, rules.FRAME + 8)
     changes = log.total((log.obs[:, target] != log.next_obs[:, target]).any(axis=1) * 1.0)
     assert changes[~log.cut].tolist() == [2] * (~log.cut).sum()
     assert log.cut.sum() <= 2
@@ -98,11 +98,14 @@ def test_in_gymnasium_steering_arrives_and_coasting_runs_out_of_time():
                 act(obs, info["action_mask"])
             )
             assert obs in environment.observation_space
-            assert reward == task.outcome(info["raw_state"][None])[0]
+            assert reward == rules.outcome(info["raw_state"][None])[0]
             steps, ended = steps + 1, terminated or truncated
         return terminated, truncated, steps
 
     assert play(SteeringPolicy().act)[:2] == (True, False)
-    assert play(lambda obs, mask: task.COAST) == (False, True, 180)
+    assert play(lambda obs, mask: rules.COAST) == (False, True, 180)
     environment.reset(seed=0)
-    assert [environment.step(task.RIGHT)[4]["action"] for _ in range(2)] == [task.RIGHT, task.COAST]
+    assert [environment.step(rules.RIGHT)[4]["action"] for _ in range(2)] == [
+        rules.RIGHT,
+        rules.COAST,
+    ]

@@ -1,45 +1,128 @@
 """Estimating one policy's value from logs, outside the workflow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from os import PathLike, fspath
 
-from paretolab.errors import InputError
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from paretolab.errors import InputError, suggestion
 from paretolab.io.files import user_path
+from paretolab.io.sources import locate
 from paretolab.offline.logs.joining import read_logs
 from paretolab.offline.logs.log import Log, as_actions, check_rewards
+from paretolab.offline.policies.loading import load_policy
 from paretolab.offline.policies.network import NetworkPolicy
-from paretolab.offline.policies.policy import Policy, UniformPolicy
-from paretolab.offline.swimmer import relabelling
-from paretolab.offline.swimmer import task as swimmer_task
-from paretolab.offline.swimmer.steering import SteeringPolicy
+from paretolab.offline.policies.policy import FunctionPolicy, Policy
+from paretolab.offline.problems.kinds import KINDS
+from paretolab.offline.problems.problem import OfflineProblem
 from paretolab.ope.assessment import Assessment
 from paretolab.ope.behaviour_policy import ESTIMATED_NOTE, estimate_probabilities
-from paretolab.ope.episodes import Episodes
+from paretolab.ope.choices import ESTIMATORS, MAX_HORIZON
+from paretolab.ope.episodes import Episodes, Flags, Floats
 from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimation import assess
 from paretolab.ope.settings import EstimationSettings
-from paretolab.rl.weights import WEIGHTS_FILE
-from paretolab.storage.layout import SELECTED_POLICY
 
-_RULES: dict[str, Policy] = {"uniform": UniformPolicy(), "steering": SteeringPolicy()}
+Source = str | PathLike[str]
+AnyPolicy = Source | Policy | Callable[[Floats, Flags], ArrayLike]
 
 
-def assess_on_logs(
-    paths: Sequence[Path],
-    policy_name: str | None,
-    settings: EstimationSettings,
+def evaluate_policy(
+    log: Source | Sequence[Source] | Log,
+    policy: AnyPolicy | None = None,
     *,
-    discount: float,
-    horizon: int | None,
-    swimmer: bool,
-    seed: int,
+    discount: float = 0.99,
+    horizon: int | None = None,
+    estimators: Sequence[str] = ESTIMATORS,
+    steps: int | None = None,
+    kind: str = "log",
+    seed: int = 0,
 ) -> Assessment:
-    """Without a `policy_name`, the policy is the one in the logs' `target_prob` columns."""
-    if policy_name == "steering" and not swimmer:
-        raise InputError("steering is a rule for the swimmer. Add --swimmer.")
-    policy = None if policy_name is None else _RULES.get(policy_name) or _saved(policy_name)
-    log = read_logs(paths)
+    """Estimate a policy's return from a log, without running it, as `paretolab ope` does.
+
+    `log` is a path, several paths, or a log that has been read. `policy` is the name of a baseline
+    such as "uniform", what `load_policy` takes or gives, or a function from observations
+    (batch, features) and masks (batch, actions) to probabilities (batch, actions). By default it
+    is the policy in the log's `target_prob` columns.
+
+    `horizon` is by default the length of the longest episode. `steps` are the gradient steps for
+    the networks of `fqe` and `model`. `kind` is the kind of problem whose features and masks apply.
+    """
+    if not 0 <= discount <= 1:
+        raise InputError(f"The discount is {discount:g}, but it must be from 0 to 1.")
+    if horizon is not None and horizon not in range(1, MAX_HORIZON + 1):
+        raise InputError(
+            f"The horizon is {horizon}, but it must be a whole number from 1 to {MAX_HORIZON:,}."
+        )
+    if kind not in KINDS:
+        raise InputError(f"There is no kind of problem '{kind}'. {suggestion(kind, KINDS)}")
+    settings, problem = _settings(estimators, steps), KINDS[kind]
+    chosen = None if policy is None else _policy(policy, problem)
+
+    log = _read(log)
+    episodes = _episodes(log, chosen, problem)
+    if isinstance(chosen, NetworkPolicy):
+        name = fspath(policy) if isinstance(policy, str | PathLike) else "policy"
+        episodes = _fitted(episodes, log, chosen, name, kind)
+    notes = list(log.notes)
+    if chosen and episodes.target_prob is not None:
+        notes.append("The given policy is evaluated, so the target_prob columns are not used.")
+
+    # More threads only slow networks this small, and would change the last digits.
+    with threadpool_limits(1):
+        if episodes.behavior_prob is None:
+            logged = estimate_probabilities(episodes, seed, settings.states)
+            episodes = replace(episodes, behavior_prob=logged)
+            notes.append(ESTIMATED_NOTE)
+        probabilities = chosen.probabilities if chosen else None
+        horizon = int(horizon or episodes.lengths.max())
+        found = assess(Estimand.of(episodes, probabilities, discount, horizon), settings, seed)
+    return found.model_copy(update={"warnings": [*notes, *found.warnings]})
+
+
+def _settings(estimators: Sequence[str], steps: int | None) -> EstimationSettings:
+    names = [estimators] if isinstance(estimators, str) else list(estimators)
+    for name in names:
+        if name not in ESTIMATORS:
+            raise InputError(f"There is no estimator '{name}'. {suggestion(name, ESTIMATORS)}")
+    fits = {} if steps is None else {"steps": steps}
+    return EstimationSettings.model_validate({"estimators": names, "fqe": fits, "model": fits})
+
+
+def _policy(given: AnyPolicy, problem: type[OfflineProblem]) -> Policy:
+    if isinstance(given, NetworkPolicy):
+        return given
+    if isinstance(given, Policy):
+        return FunctionPolicy(given.probabilities)
+    if callable(given):
+        return FunctionPolicy(given)
+    if not isinstance(given, str):
+        return load_policy(given)
+    if given in problem.baselines:
+        return problem.baseline(given)
+    for kind, other in KINDS.items():
+        if given in other.baselines:
+            raise InputError(f"{given} is a rule for the {kind}. {_choose(kind)}")
+    if not user_path(given).exists():
+        names = " or ".join(f"'{name}'" for name in problem.baselines)
+        raise InputError(
+            f"{given}: there is no policy here. Give a file of weights, the folder of a run or of "
+            f"a study, or {names}."
+        )
+    return load_policy(given)
+
+
+def _read(log: Source | Sequence[Source] | Log) -> Log:
+    if isinstance(log, Log):
+        return log
+    if not (sources := [log] if isinstance(log, str | PathLike) else log):
+        raise InputError("The list of logs is empty. Give the path of at least one.")
+    return read_logs([locate(fspath(source)) for source in sources])
+
+
+def _episodes(log: Log, policy: Policy | None, problem: type[OfflineProblem]) -> Episodes:
     if not log.has_rewards:
         raise InputError(
             f"{log.path}: a state log has no rewards, so there is nothing to estimate."
@@ -50,73 +133,24 @@ def assess_on_logs(
             f"{log.path}: there is no policy to evaluate. Give --policy with saved weights or "
             "'uniform', or use a table with the columns target_prob_0, target_prob_1 and so on."
         )
-    episodes = _as_swimmers(log, policy) if swimmer else log.episodes
-    if isinstance(policy, NetworkPolicy):
-        episodes = _fitted(episodes, log, policy, str(policy_name))
-    notes = list(log.notes)
-    if policy and episodes.target_prob is not None:
-        notes.append("--policy is evaluated, so the target_prob columns are not used.")
-    if episodes.behavior_prob is None:
-        logged = estimate_probabilities(episodes, seed, settings.states)
-        episodes = replace(episodes, behavior_prob=logged)
-        notes.append(ESTIMATED_NOTE)
-    horizon = horizon or int(episodes.lengths.max())
-    estimand = Estimand.of(episodes, policy.probabilities if policy else None, discount, horizon)
-    found = assess(estimand, settings, seed)
-    return found.model_copy(update={"warnings": [*notes, *found.warnings]})
+    return problem.for_estimation(log, policy)
 
 
-def as_text(found: Assessment) -> str:
-    lines = [
-        f"Return at discount {found.discount:g} over {found.horizon} steps, from "
-        f"{found.episodes} episodes",
-        f"{'estimator':<14}{'value':>12}   95% interval",
-    ]
-    for name, estimate in found.estimates.items():
-        bounds = f"{estimate.low:.5g} to {estimate.high:.5g}"
-        remark = "biased" if name == "pdis_trimmed" else "see warnings" * bool(estimate.warnings)
-        lines.append(f"{name:<14}{estimate.value:>12.5g}   {bounds:<28}{remark}".rstrip())
-    lines += [
-        f"The logger's own return is {found.logger_return:.5g}.",
-        f"The effective sample size is {found.effective_sample_size:.1f} of {found.groups}.",
-    ]
-    return "\n".join(lines + [f"Warning: {warning}" for warning in found.warnings])
-
-
-def _saved(name: str) -> NetworkPolicy:
-    path = user_path(name)
-    inside = (path / WEIGHTS_FILE, path / SELECTED_POLICY, path / "selection" / SELECTED_POLICY)
-    if file := next((p for p in (path, *inside) if p.is_file()), None):
-        return NetworkPolicy.load(file)
-    raise InputError(
-        f"{name}: there is no policy here. Give a file of weights, the folder of a run or of a "
-        "study, 'uniform' or 'steering'."
-    )
-
-
-def _as_swimmers(log: Log, policy: Policy | None) -> Episodes:
-    short = isinstance(policy, NetworkPolicy) and policy.sizes[0] == swimmer_task.SHORT
-    masked = relabelling.checked(log, needs_outcomes=False)
-    episodes = relabelling.as_features(masked, swimmer_task.SHORT if short else None)
-    given = log.episodes.target_prob
-    if policy or given is None:
-        return episodes
-    if given.shape[1] != episodes.action_count:
-        raise InputError(f"{log.path}: a swimmer has 4 actions, so it needs 4 target_prob columns.")
-    return replace(episodes, target_prob=given)
-
-
-def _fitted(episodes: Episodes, log: Log, policy: NetworkPolicy, name: str) -> Episodes:
+def _fitted(episodes: Episodes, log: Log, policy: NetworkPolicy, name: str, kind: str) -> Episodes:
     """The log may lack the policy's last actions, if no column says how many there are."""
     features, actions = policy.sizes[0], policy.sizes[-1]
     as_actions(episodes.action.astype(float), log.where, actions)
     if episodes.next_allowed is None:
         episodes = replace(episodes, action_count=actions, target_prob=None)
     if (episodes.features, episodes.action_count) != (features, actions):
+        likely = [k for k, other in KINDS.items() if k != kind and features in other.usual_features]
         raise InputError(
             f"{name}: the policy takes {features} features and has {actions} actions, but "
             f"{log.path} has {episodes.features} and {episodes.action_count}."
-            + " For a swimmer's log, add --swimmer."
-            * (features in (12, 15))
+            + "".join(f" Is it a {other}'s log? {_choose(other)}" for other in likely)
         )
     return episodes
+
+
+def _choose(kind: str) -> str:
+    return f"Add --{kind}, or in Python kind='{kind}'."

@@ -8,13 +8,11 @@ import numpy as np
 
 from paretolab.io.files import write_text
 from paretolab.offline import datasets
-from paretolab.offline.domain import Offline
-from paretolab.offline.evaluation.scores import fitted_to
+from paretolab.offline.evaluation.scores import fitted_to, fresh_episodes
 from paretolab.offline.methods import OfflineMethod
 from paretolab.offline.policies.network import NetworkPolicy
 from paretolab.offline.policies.policy import Policy
-from paretolab.offline.swimmer import rollouts
-from paretolab.offline.swimmer.simulator import Swimmers
+from paretolab.offline.settings import OfflineSettings
 from paretolab.ope.assessment import Assessment
 from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimation import assess, fit_dynamics
@@ -30,16 +28,16 @@ _DYNAMICS, _TRIMMED = "dynamics.safetensors", "ope_value.txt"
 _ROLLOUTS_AT_ONCE = 4000
 
 
-def build_dynamics(study: Offline, context: Context) -> None:
+def build_dynamics(study: OfflineSettings, context: Context) -> None:
     """Discrete states need none: their table is made in a moment."""
     episodes, settings = with_clock(datasets.load("ope", context.datasets)), study.off_policy
     if not DiscreteStates.find(episodes, settings.states):
         fit_dynamics(episodes, settings, study.problem.data_seed).save(context.folder / _DYNAMICS)
 
 
-def estimate(study: Offline, method: OfflineMethod, context: Context) -> list[Estimate]:
+def estimate(study: OfflineSettings, method: OfflineMethod, context: Context) -> list[Estimate]:
     episodes = datasets.load("ope", context.datasets)
-    horizon = study.simulated_horizon or int(episodes.lengths.max())
+    horizon = study.fixed_horizon or int(episodes.lengths.max())
     dynamics = None
     if (folder := context.datasets.get("dynamics")) and (folder / _DYNAMICS).exists():
         dynamics = Dynamics.load(folder / _DYNAMICS)
@@ -58,7 +56,7 @@ def estimate(study: Offline, method: OfflineMethod, context: Context) -> list[Es
     ]
 
 
-def select(study: Offline, runs: Sequence[Run], context: Context) -> None:
+def select(study: OfflineSettings, runs: Sequence[Run], context: Context) -> None:
     from paretolab.ope.selection import files as selection_files
 
     rule = study.off_policy.rule
@@ -84,34 +82,36 @@ def select(study: Offline, runs: Sequence[Run], context: Context) -> None:
         )
         if isinstance(policy, NetworkPolicy):
             policy.save(context.folder / (file := SELECTED_POLICY))
-        if study.simulator:
-            from paretolab.offline.evaluation.scores import to_fresh_targets
-            from paretolab.offline.swimmer.paths_figure import draw_paths
-
+        if study.has_simulator:
             seen = fitted_to(study, policy, datasets.load("ope", context.datasets))
-            swum = to_fresh_targets(study, seen, context.rng("fresh targets"))
-            draw_paths(context.folder / "paths.png", swum)
+            simulated = fresh_episodes(study, seen, context.rng("fresh targets"))
+            study.problem.simulation().draw(context.folder, simulated)
     selection = Selection.of(order, rule, confirmation).model_copy(update={"policy": file})
     selection_files.write(context.folder, selection, order)
 
 
-def true_value(study: Offline, policy: Policy, estimand: Estimand) -> float | None:
+def true_value(study: OfflineSettings, policy: Policy, estimand: Estimand) -> float | None:
     """The mean return of rollouts that start equally often from each episode's first state."""
-    if not study.simulator:
+    if not study.has_simulator:
         return None
     episodes, rng = estimand.episodes, named_rng(study.problem.data_seed, "truth")
     starts = np.tile(episodes.first, math.ceil(study.off_policy.true_rollouts / episodes.count))
-    returns = []
-    for rows in np.array_split(starts, math.ceil(len(starts) / _ROLLOUTS_AT_ONCE)):
-        swimmers = Swimmers.from_features(
-            episodes.obs[rows], episodes.mask()[rows], study.simulator
+    simulation, allowed = study.problem.simulation(), episodes.mask()
+    returns = [
+        simulation.returns_from(
+            policy, episodes.obs[rows], allowed[rows], estimand.horizon, estimand.discount, rng
         )
-        returns.append(rollouts.returns(policy, swimmers, estimand.horizon, estimand.discount, rng))
+        for rows in np.array_split(starts, math.ceil(len(starts) / _ROLLOUTS_AT_ONCE))
+    ]
     return float(np.concatenate(returns).mean())
 
 
 def _confirm(
-    study: Offline, estimator: str, policy: Policy, horizon: int, folders: Mapping[str, Path]
+    study: OfflineSettings,
+    estimator: str,
+    policy: Policy,
+    horizon: int,
+    folders: Mapping[str, Path],
 ) -> Assessment | None:
     episodes = datasets.load_confirmation(folders)
     if episodes is None:

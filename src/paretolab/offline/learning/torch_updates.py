@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from paretolab.offline.learning.batches import Decisions, Transitions
-from paretolab.offline.methods import NetworkMethod, Sac
+from paretolab.offline.learning.settings import NetworkSettings, SacSettings
 from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.losses.sac import actor_loss, conservative_penalty, critic_loss, soft_value
 from paretolab.rl.masking import entropy, masked_distribution, negative_log_likelihood
@@ -17,7 +17,7 @@ from paretolab.rl.optimisers.adam import AdamW
 class TorchUpdates:
     def __init__(
         self,
-        settings: NetworkMethod,
+        settings: NetworkSettings,
         actor: CompiledMlps,
         critics: CompiledMlps | None,
         device: torch.device,
@@ -39,7 +39,7 @@ class TorchUpdates:
 
     def improve(self, batch: Transitions, temperature: float) -> dict[str, float]:
         settings = self._settings
-        assert isinstance(settings, Sac)
+        assert isinstance(settings, SacSettings)
         actor, critics, targets = self._networks.values()
         obs, allowed, _, action, reward, discount, next_obs, next_allowed, _ = (
             torch.as_tensor(column, device=self._device) for column in batch

@@ -1,5 +1,6 @@
 """The training loop: steps of SAC and of cloning, in the order that the method asks for."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 from paretolab.offline import datasets
 from paretolab.offline.learning.batches import Decisions, Transitions
 from paretolab.offline.learning.loss_figure import draw_losses
+from paretolab.offline.learning.settings import NetworkSettings, SacSettings, checkpoint_file
 from paretolab.offline.learning.updates import Updates, updates_for
-from paretolab.offline.methods import NetworkMethod, Sac, checkpoint_file
+from paretolab.offline.policies.conversion import read_critics
 from paretolab.offline.policies.network import NetworkPolicy, saved_critics
 from paretolab.ope.episodes import Episodes
 from paretolab.rl.compiled.mlp import CompiledMlps
@@ -21,14 +23,19 @@ from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
 
-def train(settings: NetworkMethod, context: Context) -> None:
-    sets = {name: datasets.load(name, context.datasets) for name in settings.reads()}
+def train(settings: NetworkSettings, reads: Sequence[str], context: Context) -> None:
+    """`reads` names the datasets. The first decides how a new policy scales its inputs."""
+    sets = {name: datasets.load(name, context.datasets) for name in reads}
     policy = _first_policy(settings, next(iter(sets.values())), context)
     if "expert" in sets:
         expert = sets["expert"]
         policy.check_fits(expert.features, expert.action_count, "The base and expert logs differ")
         decisions = Decisions.of(expert, policy.scaling)
-    sac = _Sac(settings, sets["train"], policy, context) if isinstance(settings, Sac) else None
+    sac = (
+        _Sac(settings, sets["train"], policy, context)
+        if isinstance(settings, SacSettings)
+        else None
+    )
     del sets
     updates = updates_for(settings, policy.actor, sac.first_critics if sac else None)
 
@@ -81,7 +88,7 @@ def train(settings: NetworkMethod, context: Context) -> None:
     replace(policy, actor=actor).save(context.folder / WEIGHTS_FILE, critics)
 
 
-def _first_policy(settings: NetworkMethod, episodes: Episodes, context: Context) -> NetworkPolicy:
+def _first_policy(settings: NetworkSettings, episodes: Episodes, context: Context) -> NetworkPolicy:
     """Saved weights keep the scaling that they were trained with."""
     if path := context.files.get("weights"):
         policy = NetworkPolicy.load(path)
@@ -94,7 +101,7 @@ def _first_policy(settings: NetworkMethod, episodes: Episodes, context: Context)
 
 class _Sac:
     def __init__(
-        self, settings: Sac, episodes: Episodes, policy: NetworkPolicy, context: Context
+        self, settings: SacSettings, episodes: Episodes, policy: NetworkPolicy, context: Context
     ) -> None:
         self._settings = settings
         self._data = Transitions.of(
@@ -105,8 +112,6 @@ class _Sac:
         )
         files = context.files
         if settings.critic_weights:
-            from paretolab.offline.policies.published_layout import read_critics
-
             saved: CompiledMlps | None = read_critics(
                 [files["critic_1"], files["critic_2"]], policy
             )

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from paretolab.offline.learning.batches import Decisions, Transitions
-from paretolab.offline.methods import NetworkMethod, Sac
+from paretolab.offline.learning.settings import NetworkSettings, SacSettings
 from paretolab.rl.compiled import losses as kernels
 from paretolab.rl.compiled.mlp import Adam, CompiledMlps
 
@@ -26,7 +26,7 @@ class Updates(Protocol):
 
 
 def updates_for(
-    settings: NetworkMethod, actor: CompiledMlps, critics: CompiledMlps | None
+    settings: NetworkSettings, actor: CompiledMlps, critics: CompiledMlps | None
 ) -> Updates:
     if settings.device != "cpu":
         from paretolab.offline.learning.torch_updates import TorchUpdates
@@ -39,7 +39,7 @@ def updates_for(
 
 class CompiledUpdates:
     def __init__(
-        self, settings: NetworkMethod, actor: CompiledMlps, critics: CompiledMlps | None
+        self, settings: NetworkSettings, actor: CompiledMlps, critics: CompiledMlps | None
     ) -> None:
         self._settings = settings
         self._networks = {"actor": actor}
@@ -60,7 +60,7 @@ class CompiledUpdates:
 
     def improve(self, batch: Transitions, temperature: float) -> dict[str, float]:
         settings = self._settings
-        assert isinstance(settings, Sac)
+        assert isinstance(settings, SacSettings)
         actor, critics, targets = self._networks.values()
 
         next_p, next_log_p = self._policy(batch.next_obs, batch.next_allowed, batch.next_choices)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paretolab.errors import InputError
-from paretolab.io.files import first_bytes
 from paretolab.offline.policies.policy import Policy
+from paretolab.offline.policies.published_layout import is_torch_file, read_network
 from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
 from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.networks.scaling import Scaling
@@ -87,8 +87,6 @@ class NetworkPolicy(Policy):
         """From weights that paretolab wrote, or from a state dict in the published layout."""
         path = Path(path)
         if is_torch_file(path):
-            from paretolab.offline.policies.published_layout import read_network
-
             actor = read_network(path, "pNet")
             return cls(actor=actor, scaling=Scaling.identity(actor.sizes[0]))
         arrays, description = load_arrays(path, KIND)
@@ -101,11 +99,6 @@ class NetworkPolicy(Policy):
 
 
 _STATISTICS = ("mean", "deviation")
-
-
-def is_torch_file(path: Path) -> bool:
-    """Torch writes a zip archive, and before version 1.6 wrote a pickle with a magic number."""
-    return first_bytes(path, 6).startswith((b"PK\x03\x04", b"\x80\x02\x8a\nl\xfc"))
 
 
 def saved_critics(path: Path) -> CompiledMlps | None:

@@ -1,12 +1,18 @@
 """What evaluation asks of a policy."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paretolab.errors import InputError
 from paretolab.ope.episodes import Flags, Floats, Ints
 from paretolab.rl.sampling import sample
+
+_TOLERANCE = 1e-4
+"""Allows for probabilities that were worked out in single precision."""
 
 
 class Policy(ABC):
@@ -29,3 +35,32 @@ class UniformPolicy(Policy):
     def probabilities(self, obs: Floats, allowed: Flags) -> Floats:
         shares: Floats = allowed / allowed.sum(axis=1, keepdims=True)
         return shares
+
+
+@dataclass(frozen=True)
+class FunctionPolicy(Policy):
+    """A user's function, with its every answer checked."""
+
+    function: Callable[[Floats, Flags], ArrayLike]
+
+    def probabilities(self, obs: Floats, allowed: Flags) -> Floats:
+        # Copies, since the function may change what it is given.
+        p = np.asarray(self.function(obs.copy(), allowed.copy()), float)
+        if p.shape != allowed.shape:
+            raise InputError(
+                f"The policy gave an array of the shape {p.shape}. It must give a probability for "
+                f"each observation and each action, which is the shape {allowed.shape}."
+            )
+        for wrong, rule in (
+            (~(p >= 0).all(axis=1), "be numbers of at least 0"),
+            (abs(p.sum(axis=1) - 1) > _TOLERANCE, "sum to 1"),
+            (np.where(allowed, 0, p).sum(axis=1) > _TOLERANCE, "be 0 where the mask is False"),
+        ):
+            if wrong.any():
+                row = wrong.argmax()
+                raise InputError(
+                    f"The policy gave the probabilities {p[row].tolist()} for the observation "
+                    f"{obs[row].tolist()} and the mask {allowed[row].tolist()}. They must {rule}."
+                )
+        kept: Floats = p * allowed
+        return kept

@@ -2,23 +2,27 @@
 
 Hidden layer k is `pNet.{3k}` (Linear), `pNet.{3k+1}` (LayerNorm) and a ReLU, and the last Linear
 follows them. A critic's keys start with `qNet`. The inputs are not scaled.
+Torch is imported only to read or write such a file.
 """
 
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import torch
 
 from paretolab.errors import InputError
-from paretolab.io.files import replacing, writing
-from paretolab.offline.policies.network import NetworkPolicy, is_torch_file, saved_critics
+from paretolab.io.files import first_bytes, replacing
 from paretolab.rl.compiled.mlp import CompiledMlps, parts_of
 from paretolab.rl.networks.scaling import Scaling
 
 Prefix = Literal["pNet", "qNet"]
+
+
+def is_torch_file(path: Path) -> bool:
+    """Torch writes a zip archive, and before version 1.6 wrote a pickle with a magic number."""
+    return first_bytes(path, 6).startswith((b"PK\x03\x04", b"\x80\x02\x8a\nl\xfc"))
 
 
 def read_network(path: Path, prefix: Prefix) -> CompiledMlps:
@@ -45,26 +49,12 @@ def read_network(path: Path, prefix: Prefix) -> CompiledMlps:
     return CompiledMlps.from_named(sizes, named)
 
 
-def read_critics(paths: Sequence[Path], policy: NetworkPolicy) -> CompiledMlps:
-    """Changed to take their inputs as `policy` scales them."""
-    critics = [read_network(path, "qNet") for path in paths]
-    for path, critic in zip(paths, critics, strict=True):
-        if critic.sizes != policy.sizes:
-            raise InputError(
-                f"{path}: its layers have the sizes {critic.sizes}, but the actor's have "
-                f"{policy.sizes}. They must be the same."
-            )
-    twins = CompiledMlps(policy.sizes, np.vstack([critic.flat for critic in critics]))
-    weight, bias = twins.named()["0.weight"], twins.named()["0.bias"]
-    bias[:, 0] += policy.scaling.mean @ weight
-    weight *= policy.scaling.deviation[:, None]
-    return twins
-
-
 def write_network(
     path: Path, prefix: Prefix, networks: CompiledMlps, member: int, scaling: Scaling
 ) -> None:
     """In double precision, with `scaling` folded into the first layer."""
+    import torch
+
     named = {name: array[member].astype(float) for name, array in networks.named().items()}
     named["0.weight"] /= scaling.deviation[:, None]
     named["0.bias"] -= scaling.mean @ named["0.weight"]
@@ -76,36 +66,14 @@ def write_network(
         torch.save(state, file)
 
 
-def convert_weights(source: Path, out: Path, critic: int | None) -> list[str]:
-    """Write `source` again in the layout that `out`'s extension names. Return what was lost."""
-    suffix = out.suffix.lower()
-    if suffix not in (".pth", ".pt", ".safetensors"):
-        raise InputError(f"{out}: the name must end in .pth, .pt or .safetensors.")
-    if out.exists() and out.samefile(source):
-        raise InputError(f"{out}: these are the weights themselves. Give another name to write to.")
-    policy, critics = NetworkPolicy.load(source), saved_critics(source)
-    if critic and suffix == ".safetensors":
-        raise InputError(f"{out}: a critic can be written only as .pth or .pt.")
-    if critic and not critics:
-        raise InputError(f"{source}: it holds no critics. SAC's weights.safetensors does.")
-    with writing(out):
-        if suffix == ".safetensors":
-            policy.save(out, critics)
-        elif critic and critics:
-            write_network(out, "qNet", critics, critic - 1, policy.scaling)
-        else:
-            write_network(out, "pNet", policy.actor, 0, policy.scaling)
-            if policy.greedy:
-                return ["The policy is greedy, which a state dict cannot say. Take the argmax."]
-    return []
-
-
 def _key(prefix: Prefix, name: str) -> str:
     layer, kind = name.split(".")
     return f"{prefix}.{3 * int(layer) + kind.startswith('norm_')}.{kind.removeprefix('norm_')}"
 
 
 def _read_state_dict(path: Path) -> dict[str, np.ndarray]:
+    import torch
+
     advice = "Save it with torch.save(network.state_dict(), path)."
     if not is_torch_file(path):
         raise InputError(f"{path}: torch did not write this file. {advice}")

@@ -8,6 +8,10 @@ from paretolab.study.settings import Settings
 
 TIME_LIMIT = 180
 """Steps for each target."""
+ACTION_COSTS = (3.0, 2.0, 2.0, 0.0)
+"""Of swimming straight, turning right, turning left and coasting."""
+RAW, FULL, SHORT = 28, 15, 12
+"""The values in a raw state, and the features with and without force and torque."""
 
 Speed = Annotated[float, Field(ge=0, le=0.1)]
 

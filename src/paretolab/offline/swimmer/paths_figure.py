@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from paretolab.io.figures import COLOURS, figure
-from paretolab.offline.swimmer import task
+from paretolab.offline.swimmer import rules
 from paretolab.ope.episodes import Episodes
 
 SHOWN = 16
@@ -19,9 +19,9 @@ def draw_paths(path: Path, raw: Episodes) -> None:
     with figure(path, 5.6, 5.6) as drawn:
         axes = drawn.subplots()
         for first, last in zip(raw.first[:shown], raw.last[:shown], strict=True):
-            frames = np.vstack([raw.obs[first], raw.next_obs[first : last + 1]])[:, task.FRAME :]
+            frames = np.vstack([raw.obs[first], raw.next_obs[first : last + 1]])[:, rules.FRAME :]
             centre, apex, target = (
-                frames[:, part] @ (1, 1j) for part in (task.CENTRE, task.APEX, task.TARGET)
+                frames[:, part] @ (1, 1j) for part in (rules.CENTRE, rules.APEX, rules.TARGET)
             )
             turn = 1j * np.exp(-1j * np.angle(apex[0] - centre[0]))
             track, goal = (centre - centre[0]) * turn, (target[-1] - centre[0]) * turn

@@ -6,7 +6,8 @@ import numpy as np
 
 from paretolab.errors import InputError
 from paretolab.offline.logs.log import Log, as_actions, refuse
-from paretolab.offline.swimmer import task
+from paretolab.offline.swimmer import rules
+from paretolab.offline.swimmer.conditions import FULL, RAW, SHORT
 from paretolab.offline.swimmer.rollouts import until_arrival
 from paretolab.ope.episodes import Episodes, Floats
 
@@ -15,13 +16,13 @@ def checked(log: Log, needs_outcomes: bool = True) -> Episodes:
     """A user's log with its masks, if it keeps to the swimmer's rules."""
     episodes = log.episodes
     otherwise = "If it is not a swimmer's log, use 'kind: log'."
-    if episodes.features not in (task.RAW, task.FULL, task.SHORT):
+    if episodes.features not in (RAW, FULL, SHORT):
         raise InputError(
             f"{log.path}: its states have {episodes.features} values, but a swimmer's have 28 "
             f"(raw), 15 or 12. {otherwise}"
         )
-    as_actions(episodes.action.astype(float), log.where, len(task.ACTIONS))
-    phase, next_phase = episodes.obs[:, task.PHASE], episodes.next_obs[:, task.PHASE]
+    as_actions(episodes.action.astype(float), log.where, len(rules.ACTIONS))
+    phase, next_phase = episodes.obs[:, rules.PHASE], episodes.next_obs[:, rules.PHASE]
     refuse(
         ~np.isin(phase, range(4)) | ~(np.isnan(next_phase) | (next_phase == (phase + 1) % 4)),
         log.where,
@@ -30,7 +31,7 @@ def checked(log: Log, needs_outcomes: bool = True) -> Episodes:
             f"must count 0, 1, 2, 3, 0. {otherwise}"
         ),
     )
-    if episodes.features == task.RAW and needs_outcomes:
+    if episodes.features == RAW and needs_outcomes:
         refuse(np.isnan(next_phase), log.where, "a raw log needs the state after each step.")
     episodes = with_masks(episodes)
     refuse(
@@ -45,14 +46,14 @@ def checked(log: Log, needs_outcomes: bool = True) -> Episodes:
 
 
 def with_masks(episodes: Episodes) -> Episodes:
-    phase = episodes.obs[:, task.PHASE]
+    phase = episodes.obs[:, rules.PHASE]
     # An episode that starts in mid-stroke has only its own first action to tell the stroke by.
     previous = np.where(episodes.time == 0, episodes.action, np.roll(episodes.action, 1))
     return replace(
         episodes,
-        action_count=len(task.ACTIONS),
-        allowed=task.mask(phase, previous),
-        next_allowed=task.mask(phase + 1, episodes.action),
+        action_count=len(rules.ACTIONS),
+        allowed=rules.mask(phase, previous),
+        next_allowed=rules.mask(phase + 1, episodes.action),
         target_prob=None,
     )
 
@@ -67,7 +68,7 @@ def relabel(raw: Episodes, copies: int, shift: float, rng: np.random.Generator) 
     angle = rng.uniform(-np.pi, np.pi, copied.count)
     offset = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])[copied.episode]
     for states in (copied.obs, copied.next_obs):
-        states.reshape(-1, 2, task.FRAME)[:, :, task.TARGET] += offset[:, None]
+        states.reshape(-1, 2, rules.FRAME)[:, :, rules.TARGET] += offset[:, None]
     return until_arrival(replace(copied, names=None))
 
 
@@ -75,7 +76,7 @@ def as_features(episodes: Episodes, count: int | None) -> Episodes:
     """Raw states become features. Features stay as they are, but for dropping the forces."""
 
     def converted(states: Floats) -> Floats:
-        states = task.features(states) if states.shape[1] == task.RAW else states
-        return task.without_forces(states) if count == task.SHORT else states
+        states = rules.features(states) if states.shape[1] == RAW else states
+        return rules.without_forces(states) if count == SHORT else states
 
     return replace(episodes, obs=converted(episodes.obs), next_obs=converted(episodes.next_obs))

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from paretolab.offline.swimmer import task
+from paretolab.offline.swimmer import rules
 from paretolab.offline.swimmer.conditions import MovingTarget, Simulator
 from paretolab.offline.swimmer.currents import flow
 from paretolab.ope.episodes import Flags, Floats, Ints
@@ -57,9 +57,9 @@ class Swimmers:
         self.centre, self.drift, self.velocity = np.zeros((3, count, 2))
         self.turn_rad = np.zeros(count)
         self.phase = np.zeros(count, np.int64)
-        self.stroke = np.full(count, task.COAST)
+        self.stroke = np.full(count, rules.COAST)
         self.raw = np.tile(self._frame(np.zeros((count, 2)), np.zeros(count)), 2)
-        self.raw[:, task.TARGET] -= self.target_velocity
+        self.raw[:, rules.TARGET] -= self.target_velocity
 
     @classmethod
     def with_fresh_targets(cls, count: int, simulator: Simulator, rng: np.random.Generator) -> Self:
@@ -72,23 +72,23 @@ class Swimmers:
     @classmethod
     def from_features(cls, obs: Floats, allowed: Flags, simulator: Simulator) -> Self:
         """Swimmers in logged states; exactly so for those that start at rest."""
-        heading = np.arctan2(*obs[:, task.APEX].T[::-1])
-        target = obs[:, [task.DISTANCE]] * _unit(heading - obs[:, task.BEARING])
+        heading = np.arctan2(*obs[:, rules.APEX].T[::-1])
+        target = obs[:, [rules.DISTANCE]] * _unit(heading - obs[:, rules.BEARING])
         if isinstance(simulator.target, MovingTarget):
-            swimmers = cls(heading, target, simulator, -obs[:, task.VELOCITY])
+            swimmers = cls(heading, target, simulator, -obs[:, rules.VELOCITY])
         else:
             swimmers = cls(heading, target, simulator)
-            swimmers.drift = swimmers.velocity = obs[:, task.VELOCITY]
-            swimmers.raw[:, task.CENTRE] -= swimmers.velocity
-            swimmers.raw[:, task.APEX] -= swimmers.velocity
-        swimmers.turn_rad = obs[:, task.TURN]
-        swimmers.phase = obs[:, task.PHASE].astype(np.int64)
-        swimmers.stroke = np.where(allowed[:, task.COAST], task.COAST, task.STRAIGHT)
-        swimmers.raw[:, task.FRAME - 1 :: task.FRAME] = swimmers.phase[:, None]
+            swimmers.drift = swimmers.velocity = obs[:, rules.VELOCITY]
+            swimmers.raw[:, rules.CENTRE] -= swimmers.velocity
+            swimmers.raw[:, rules.APEX] -= swimmers.velocity
+        swimmers.turn_rad = obs[:, rules.TURN]
+        swimmers.phase = obs[:, rules.PHASE].astype(np.int64)
+        swimmers.stroke = np.where(allowed[:, rules.COAST], rules.COAST, rules.STRAIGHT)
+        swimmers.raw[:, rules.FRAME - 1 :: rules.FRAME] = swimmers.phase[:, None]
         return swimmers
 
     def allowed(self) -> Flags:
-        return task.mask(self.phase, self.stroke)
+        return rules.mask(self.phase, self.stroke)
 
     def step(self, action: Ints, rng: np.random.Generator) -> None:
         count = len(action)
@@ -116,17 +116,17 @@ class Swimmers:
         self.target = self.target + self.target_velocity
         frame = self._frame(velocity - self.velocity, turn - self.turn_rad)
         self.velocity, self.turn_rad = velocity, turn
-        self.raw = np.hstack([self.raw[:, task.FRAME :], frame])
+        self.raw = np.hstack([self.raw[:, rules.FRAME :], frame])
         if self.simulator.waypoints > 1:
             self._pass_waypoints(rng)
 
     def _pass_waypoints(self, rng: np.random.Generator) -> None:
         """The next waypoint replaces the last in both frames, so that it does not seem to move."""
-        near = np.hypot(*(self.target - self.centre).T) < task.ARRIVAL_DISTANCE
+        near = np.hypot(*(self.target - self.centre).T) < rules.ARRIVAL_DISTANCE
         passed = near & (self.later_waypoints > 0)
         self.later_waypoints -= passed
         self.target = self.target + passed[:, None] * _fresh_offsets(len(passed), rng)
-        self.raw.reshape(-1, 2, task.FRAME)[:, :, task.TARGET] = self.target[:, None]
+        self.raw.reshape(-1, 2, rules.FRAME)[:, :, rules.TARGET] = self.target[:, None]
 
     def _frame(self, force: Floats, torque: Floats) -> Floats:
         """Force and torque are those on a body of unit mass and inertia."""

@@ -60,7 +60,7 @@ offline.NetworkMethod: [steps, hidden, learning_rate, anneal, weight_decay, acto
   greedy, checkpoints, log_every]
 offline.Offline: [problem, discount, horizon, fresh_targets, off_policy]
 offline.OfflineMethod: []
-offline.Problem: [base, expert, comparison_logs, ope_share, data_seed]
+offline.OfflineProblem: [base, expert, comparison_logs, ope_share, data_seed]
 offline.Sac: [steps, batch_size, discount, tau, join_forced_steps, critic_gradient_norm, critic_weights,
   conservative_weight, temperature, target_entropy_ratio, temperature_learning_rate, temperature_range,
   pretrain_steps, cloning_every, cloning_steps, cloning_batch_size, cloning_learning_rate]

@@ -1,23 +1,21 @@
-"""The swimmer's task: raw states, features, reward, arrival and the mask."""
+"""The swimmer's rules: raw states, features, reward, arrival and the mask."""
 
 import numpy as np
 
+from paretolab.offline.swimmer.conditions import RAW
 from paretolab.ope.episodes import Flags, Floats, Ints
 
 STRAIGHT, RIGHT, LEFT, COAST = ACTIONS = range(4)
-ACTION_COSTS = (3.0, 2.0, 2.0, 0.0)
 ARRIVAL_DISTANCE = 0.03
 
 # A frame's columns. A raw state is the previous frame, then the current one.
 LEFT_TIP, APEX, RIGHT_TIP, TARGET, CENTRE, FORCE = (slice(i, i + 2) for i in range(0, 12, 2))
-FRAME = 14
-RAW = 2 * FRAME
+FRAME = RAW // 2
 
 # The features' columns. The phase is the last in both forms.
 VELOCITY = slice(6, 8)
 DISTANCE, BEARING, TURN = 8, 9, 10
 PHASE = -1
-FULL, SHORT = 15, 12
 
 
 def features(raw: Floats) -> Floats:

@@ -1,0 +1,179 @@
+"""The learners' settings, and the order of updates that they ask for."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from paretolab.study.method import Learner
+from paretolab.study.settings import Share
+
+
+def checkpoint_file(step: int) -> str:
+    return f"weights-{step}.safetensors"
+
+
+class AdamWSettings(NamedTuple):
+    learning_rate: float
+    weight_decay: float
+    max_norm: float
+    last_step: int | None
+    """Where an annealed rate reaches 0."""
+
+
+class NetworkSettings(Learner):
+    steps: int = Field(10_000, ge=0)
+    """Gradient steps."""
+    hidden: list[Annotated[int, Field(ge=2, le=8192)]] = Field([128, 128], max_length=16)
+    """The widths of the hidden layers. Saved `weights` bring their own."""
+    learning_rate: PositiveFloat = 1e-4
+    """AdamW's learning rate."""
+    anneal: bool = False
+    """Let the learning rate fall to 0 over the second half of the steps."""
+    weight_decay: NonNegativeFloat = 0.01
+    """AdamW's weight decay."""
+    actor_gradient_norm: PositiveFloat = 1.0
+    """The actor's gradient is clipped to this norm."""
+    greedy: bool = False
+    """Export a policy that takes its likeliest action, instead of sampling."""
+    checkpoints: list[PositiveInt] = Field([], max_length=100)
+    """Steps after which the policy is also kept, as one more candidate for selection."""
+    log_every: PositiveInt = 100
+    """Steps for each point on the curves, which is their mean."""
+
+    @model_validator(mode="after")
+    def _checkpoints_come_before_the_end(self) -> Self:
+        if late := [step for step in self.checkpoints if step >= self.steps]:
+            raise ValueError(f"the checkpoint {late[0]} must be less than 'steps', {self.steps}")
+        return self
+
+    @property
+    @abstractmethod
+    def expert_batch_size(self) -> int: ...
+
+    @abstractmethod
+    def schedule(self) -> Iterator[tuple[Literal["sac", "cloning"], int]]:
+        """Each update's kind, and its number among `steps`, or 0 if it is not one of them."""
+
+    @abstractmethod
+    def optimisers(self) -> dict[str, tuple[Literal["actor", "critics"], AdamWSettings]]:
+        """By name: the network that each changes, and its settings."""
+
+    def _optimiser(self, rate: float, max_norm: float, steps: int) -> AdamWSettings:
+        return AdamWSettings(rate, self.weight_decay, max_norm, steps if self.anneal else None)
+
+
+class CloningSettings(NetworkSettings):
+    batch_size: PositiveInt = 128
+    """Decisions in each step."""
+
+    @property
+    def expert_batch_size(self) -> int:
+        return self.batch_size
+
+    def schedule(self) -> Iterator[tuple[Literal["sac", "cloning"], int]]:
+        return (("cloning", step) for step in range(1, self.steps + 1))
+
+    def optimisers(self) -> dict[str, tuple[Literal["actor", "critics"], AdamWSettings]]:
+        optimiser = self._optimiser(self.learning_rate, self.actor_gradient_norm, self.steps)
+        return {"cloning": ("actor", optimiser)}
+
+
+class SacSettings(NetworkSettings):
+    steps: int = Field(50_000, ge=0)
+    """Gradient steps of SAC. Those of cloning come on top."""
+    batch_size: PositiveInt = 256
+    """Transitions in each step."""
+    discount: Share = 0.99
+    """The discount in training. The study's `discount` is that of evaluation."""
+    tau: float = Field(0.002, gt=0, le=1)
+    """How far the target critics move towards the critics in each step."""
+    join_forced_steps: bool = False
+    """Learn from one decision to the next, in place of step by step. The best policy is the same,
+    and no part of a batch goes to steps without a choice."""
+    critic_gradient_norm: PositiveFloat = 0.1
+    """Each critic's gradient is clipped to this norm."""
+    critic_weights: tuple[str, str] | None = None
+    """Two state dicts in the published layout, for the critics to start from."""
+    conservative_weight: NonNegativeFloat = 0.0
+    """The weight of CQL's penalty, which lowers the values of actions that the log lacks."""
+
+    temperature: NonNegativeFloat = 0.1
+    """The weight of the policy's entropy, or its first value if it is learned."""
+    target_entropy_ratio: Share | None = None
+    """Learn the temperature, so that the entropy is this share of ln(allowed actions)."""
+    temperature_learning_rate: float = Field(1e-3, gt=0, le=1)
+    """Adam's learning rate for the temperature's logarithm."""
+    temperature_range: tuple[PositiveFloat, PositiveFloat] = (1e-3, 10.0)
+    """The lowest and highest values of a learned temperature."""
+
+    pretrain_steps: int = Field(0, ge=0)
+    """Steps of cloning before SAC."""
+    cloning_every: PositiveInt | None = None
+    """Clone again after every so many steps of SAC, except after its last."""
+    cloning_steps: PositiveInt = 1000
+    """Steps of cloning each time."""
+    cloning_batch_size: PositiveInt = 128
+    """Decisions in each step of cloning."""
+    cloning_learning_rate: PositiveFloat | None = None
+    """By default `learning_rate`."""
+
+    @model_validator(mode="after")
+    def _temperature_is_in_its_range(self) -> Self:
+        low, high = self.temperature_range
+        if self.target_entropy_ratio is not None and not low <= self.temperature <= high:
+            raise ValueError(
+                f"a learned temperature must start within 'temperature_range', {low:g} to {high:g}"
+            )
+        return self
+
+    def files(self) -> dict[str, str]:
+        critics = enumerate(self.critic_weights or (), 1)
+        return super().files() | {f"critic_{number}": path for number, path in critics}
+
+    def idle_settings(self) -> list[str]:
+        """A sentence for each setting that is not at its default, and has no effect."""
+        reasons: dict[str, str] = {}
+        if self.target_entropy_ratio is None:
+            learned = ("temperature_learning_rate", "temperature_range")
+            reasons |= dict.fromkeys(learned, "without 'target_entropy_ratio'")
+        if not self.cloning_every:
+            reasons["cloning_steps"] = "without 'cloning_every'"
+        elif self.cloning_every >= self.steps:
+            reasons["cloning_every"] = "unless it is less than 'steps'"
+        if not self.all_cloning_steps:
+            cloning = ("cloning_batch_size", "cloning_learning_rate")
+            reasons |= dict.fromkeys(cloning, "without any steps of cloning")
+        return [
+            f"'{name}' has no effect {reason}."
+            for name, reason in reasons.items()
+            if getattr(self, name) != type(self).model_fields[name].default
+        ]
+
+    @property
+    def expert_batch_size(self) -> int:
+        return self.cloning_batch_size
+
+    @property
+    def all_cloning_steps(self) -> int:
+        rounds = max(self.steps - 1, 0) // self.cloning_every if self.cloning_every else 0
+        return self.pretrain_steps + rounds * self.cloning_steps
+
+    def schedule(self) -> Iterator[tuple[Literal["sac", "cloning"], int]]:
+        for _ in range(self.pretrain_steps):
+            yield "cloning", 0
+        for step in range(1, self.steps + 1):
+            yield "sac", step
+            if self.cloning_every and step % self.cloning_every == 0 and step < self.steps:
+                for _ in range(self.cloning_steps):
+                    yield "cloning", 0
+
+    def optimisers(self) -> dict[str, tuple[Literal["actor", "critics"], AdamWSettings]]:
+        rate, norm = self.learning_rate, self.actor_gradient_norm
+        cloning = self._optimiser(self.cloning_learning_rate or rate, norm, self.all_cloning_steps)
+        return {
+            "actor": ("actor", self._optimiser(rate, norm, self.steps)),
+            "critics": ("critics", self._optimiser(rate, self.critic_gradient_norm, self.steps)),
+            "cloning": ("actor", cloning),
+        }

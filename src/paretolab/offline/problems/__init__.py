@@ -1,0 +1,1 @@
+"""The kinds of offline problem. Each is one class, which owns its rules."""

@@ -1,0 +1,141 @@
+"""What a study asks of its problem. The defaults suit a log of plain numbers with no simulator.
+
+Planning imports every kind, so the methods that work on episodes import what they need themselves.
+"""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from paretolab.study.settings import Settings
+
+if TYPE_CHECKING:
+    from paretolab.offline.logs.log import Log
+    from paretolab.offline.policies.policy import Policy
+    from paretolab.offline.problems.simulation import Simulation
+    from paretolab.ope.episodes import Episodes
+
+Role = Literal["base", "expert"]
+Note = Callable[[str], None]
+"""Takes a sentence for the report."""
+
+
+class OfflineProblem(Settings):
+    baselines: ClassVar[tuple[str, ...]] = ("uniform",)
+    """The policies that need no training, by the names that `baseline` takes."""
+    usual_features: ClassVar[tuple[int, ...]] = ()
+    """The numbers of features which suggest that a policy was trained on this kind."""
+
+    base: str | list[str] | None = None
+    """The log that SAC learns from and that OPE uses, in one file or several. Without it, the
+    expert log serves."""
+    expert: str | list[str] | None = None
+    """The log to clone and to measure agreement on. Without it, the base log serves."""
+    comparison_logs: list[str] = Field([], max_length=100)
+    """More logs to measure agreement on, such as state logs. Nothing learns from them."""
+    ope_share: float = Field(0.25, ge=0, lt=1)
+    """The share of each log's episodes, or groups, held out from training. 0 leaves OPE out."""
+    data_seed: int = Field(0, ge=0)
+    """Seeds the simulated logs, the split, the shifted targets and OPE. All runs share them."""
+
+    @model_validator(mode="after")
+    def _files_can_be_told_apart(self) -> Self:
+        if [] in (self.base, self.expert):
+            raise ValueError("a list of logs must not be empty")
+        if len(self.comparisons()) < len(self.comparison_logs):
+            raise ValueError("each of 'comparison_logs' names a case, so their names must differ")
+        return self
+
+    # Planning
+
+    def sources(self, role: Role) -> list[str]:
+        """The files that fill a role. There are none if the logs are simulated."""
+        given = (self.base or self.expert) if role == "base" else (self.expert or self.base)
+        return [given] if isinstance(given, str) else list(given or ())
+
+    def comparisons(self) -> dict[str, str]:
+        """The comparison logs by the names of their cases."""
+        stems = (re.sub(r"[^\w.-]+", "-", PurePath(path).stem) for path in self.comparison_logs)
+        return {f"log-{s[:100]}": path for s, path in zip(stems, self.comparison_logs, strict=True)}
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The problem in one line."""
+
+    def costs(self) -> list[float] | None:
+        """Of each action."""
+        return None
+
+    def time_limit(self) -> int | None:
+        """The horizon of a study that gives none. None leaves it to the logs."""
+        return None
+
+    def simulator_settings(self) -> Settings | None:
+        """None without a simulator, and so without true values or a Pareto test."""
+        return None
+
+    def dataset_settings(self, name: str, role: Role) -> dict[str, Any]:
+        """All the settings that decide the dataset `name`, which is made from the log of `role`."""
+        return self._dumped("kind", "ope_share", "data_seed")
+
+    def _dumped(self, *names: str) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(names))
+
+    def _log_names(self) -> str:
+        files = list(dict.fromkeys([*self.sources("base"), *self.sources("expert")]))
+        if len(files) > 3:
+            return f"{len(files)} logs"
+        return " and ".join(PurePath(name).name for name in files)
+
+    # From logs to datasets, in the order of the steps
+
+    def simulated_log(self, role: Role) -> Episodes:
+        """For a role without `sources`."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def checked(self, log: Log, note: Note) -> Episodes:
+        """The episodes of a user's log, or an `InputError` if it breaks the problem's rules."""
+
+    def demonstrations(self, episodes: Episodes, note: Note) -> Episodes:
+        """The part of the expert's log that is worth imitating."""
+        return episodes
+
+    def relabelled(self, name: str, episodes: Episodes, note: Note) -> Episodes:
+        """The episodes of the dataset `train` or `ope`, with whatever more they can yield."""
+        return episodes
+
+    def observed(self, episodes: Episodes) -> Episodes:
+        """With the features that a policy sees."""
+        return episodes
+
+    # Policies
+
+    @abstractmethod
+    def for_comparison(self, log: Log, action_count: int) -> Episodes:
+        """A log to measure agreement on, as a policy sees it."""
+
+    def adapted(self, policy: Policy) -> Policy:
+        """The policy, able to act on every form of the problem's features that holds its own."""
+        return policy
+
+    def simulation(self) -> Simulation:
+        """For a problem with `simulator_settings`."""
+        raise NotImplementedError
+
+    @classmethod
+    def baseline(cls, name: str) -> Policy:
+        from paretolab.offline.policies.policy import UniformPolicy
+
+        return {"uniform": UniformPolicy}[name]()
+
+    @classmethod
+    def for_estimation(cls, log: Log, policy: Policy | None) -> Episodes:
+        """A whole log as `policy` sees it, outside a study. None stands for its `target_prob`."""
+        return log.episodes
