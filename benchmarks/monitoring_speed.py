@@ -18,10 +18,10 @@ from speed_table import add_row
 from threadpoolctl import threadpool_limits
 
 from paretolab.monitoring.learning import rewards
-from paretolab.monitoring.learning.architecture import Architecture
 from paretolab.monitoring.learning.features import node_features, target_features
 from paretolab.monitoring.learning.network import Network
 from paretolab.monitoring.learning.policy import NetworkWatcher
+from paretolab.monitoring.learning.settings import Architecture
 from paretolab.monitoring.methods import BASELINES, Ppo
 from paretolab.monitoring.planning.baselines import RandomWalk
 from paretolab.monitoring.scoring.metrics import GRID_POINTS
@@ -60,8 +60,8 @@ def plain(rng: np.random.Generator) -> float:
             process.fit(recent[:, :3], recent[:, 3])
             for where, when in ((points, now), (points, now + 2), (GRID_POINTS, now)):
                 asked = np.stack([where.real, where.imag, np.full(len(where), when)], 1)
-                deviation = process.predict(asked, return_std=True)[1]
-            deviation[abs(GRID_POINTS - track.at(now)) < 0.1].mean()
+                std = process.predict(asked, return_std=True)[1]
+            std[abs(GRID_POINTS - track.at(now)) < 0.1].mean()
     return steps / (time.process_time() - started)
 
 

@@ -32,7 +32,7 @@ studies:
       - {name: random, evaluations: 800}
       - wallace
       - dadda
-  # Keep watch on moving targets. The policy clones a planner, then goes on with PPO.
+  # Persistent monitoring of moving targets. The policy clones a planner, then goes on with PPO.
   - name: watch-demo
     domain: monitoring
     problem: {targets: 4, speeds: 10, budget: 15, scenarios: 12}

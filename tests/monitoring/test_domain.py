@@ -12,7 +12,7 @@ from watching import line, scenarios
 from paretolab.io.result_tables import read_table
 from paretolab.io.yaml_file import read_yaml
 from paretolab.monitoring.domain import Monitoring
-from paretolab.monitoring.methods import Ppo
+from paretolab.monitoring.methods import Cloning, Planner, Ppo
 from paretolab.monitoring.planning.baselines import RandomWalk
 from paretolab.monitoring.scoring.animation import animate, record
 from paretolab.monitoring.settings import MonitoringProblem
@@ -82,6 +82,23 @@ def test_report_names_the_settings_that_have_no_effect():
     assert idle(**HARBOUR, one_way=True) == idle(nodes=50, targets=3) == []
     assert idle(**HARBOUR, nodes=50, speeds=9) == ["nodes", "speeds"]
     assert idle(one_way=True, side=5) == ["one_way", "side"]
+
+
+@pytest.mark.parametrize(
+    ("method", "idle"),
+    [
+        (Planner(depth=2), []),
+        (Ppo(clip=0.1, cloning_passes=3, unseen_weight=0), []),
+        (Cloning(clip=0.1, gae_lambda=0.5, discount=0.9), ["clip", "gae_lambda"]),
+        (Cloning(gae_lambda=0.5, value_lambda=None), []),
+        (Ppo(weights="w", network={"width": 8}, cloning_passes=3), ["network", "cloning_passes"]),
+        (Ppo(weights="w", steps=0, discount=0.9, greedy=False), ["discount"]),
+        (Ppo(reward="published", unseen_weight=1), ["unseen_weight"]),
+        (Ppo(network={"history": 0, "pool": 2}), ["network.pool"]),
+    ],
+)
+def test_settings_that_a_method_ignores_are_named(method, idle):
+    assert [note.split("'")[1] for note in Monitoring().method_notes(method)] == idle
 
 
 def test_changing_the_test_retrains_nothing_but_changing_the_roadmap_does():

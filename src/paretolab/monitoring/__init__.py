@@ -1,1 +1,1 @@
-"""One agent keeps watch on moving targets that it can sense only nearby."""
+"""Persistent monitoring: one agent follows moving targets that it can sense only nearby."""

@@ -1,7 +1,7 @@
-"""The world's fixed numbers.
+"""Fixed numbers and names.
 
-It is the unit square and the agent's speed is 1, so a time is also a distance travelled. Throughout
-this package a position is a complex number, x + iy.
+The world is the unit square and the agent's speed is 1, so a time is also a distance travelled.
+Throughout this package a position is a complex number, x + iy.
 """
 
 RADIUS = 0.1
@@ -19,6 +19,10 @@ GRID = 40
 NEIGHBOURS = 9
 WAYPOINTS = 50
 PLANNED_VISITS = 4
+
+EXPERT, SCENARIOS = "expert", "scenarios"
+"""The names of a study's datasets."""
+CLONED_WEIGHTS = "weights-cloned.safetensors"
 
 MAX_NODES = 1000
 MAX_DEGREE = 32

@@ -1,4 +1,4 @@
-"""Keeping watch on moving targets from a roadmap."""
+"""Persistent monitoring of moving targets from a roadmap."""
 
 from __future__ import annotations
 
@@ -9,14 +9,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from paretolab.monitoring.methods import (
-    BASELINES,
-    EXPERT,
-    SCENARIOS,
-    Cloning,
-    MonitoringMethod,
-    Ppo,
-)
+from paretolab.monitoring.constants import EXPERT, SCENARIOS
+from paretolab.monitoring.methods import BASELINES, Cloning, MonitoringMethod, Ppo
 from paretolab.monitoring.settings import MonitoringProblem, Training
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
 from paretolab.study.method import Method, derived
@@ -46,7 +40,7 @@ class Monitoring(Domain):
         targets = f"the targets of {Path(problem.tracks).name}" if problem.tracks else None
         nodes = f"the nodes of {Path(problem.roadmap).name}" if problem.roadmap else None
         return (
-            f"Keep watch on {targets or f'{counts} moving targets'} from "
+            f"Persistently monitor {targets or f'{counts} moving targets'} from "
             f"{nodes or f'a roadmap of {problem.nodes} random nodes'}, in {problem.scenarios} "
             "scenario(s) for each case"
         )
@@ -121,6 +115,9 @@ class Monitoring(Domain):
             )
         return notes + self.problem.idle_settings()
 
+    def method_notes(self, method: Method) -> list[str]:
+        return method.idle_settings() if isinstance(method, Ppo) else []
+
     def build_dataset(self, name: str, context: Context) -> None:
         from paretolab.monitoring.evaluation import score_baselines
         from paretolab.monitoring.learning.demonstrations import Demonstrations
@@ -135,7 +132,9 @@ class Monitoring(Domain):
     def evaluate(self, method: Method, context: Context) -> Evaluation:
         from paretolab.monitoring.evaluation import evaluate
 
-        return evaluate(self, _monitoring(method), context)
+        return evaluate(
+            self.problem, _monitoring(method), context, self.field_every, self.animation_frames
+        )
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
         from paretolab.monitoring.evaluation import reference_point

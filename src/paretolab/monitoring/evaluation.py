@@ -1,16 +1,14 @@
 """Scoring a run on the study's scenarios, and pairing it with the baselines on each of them."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from paretolab.analysis.intervals import mean_interval
 from paretolab.io.result_tables import Row, read_table, write_table
-from paretolab.monitoring.methods import BASELINES, SCENARIOS, MonitoringMethod
+from paretolab.monitoring.constants import SCENARIOS
+from paretolab.monitoring.methods import BASELINES, MonitoringMethod
 from paretolab.monitoring.scoring.metrics import Scores, play
 from paretolab.monitoring.settings import MonitoringProblem
 from paretolab.monitoring.world.sampling import scored_scenarios
@@ -18,9 +16,6 @@ from paretolab.monitoring.world.scenarios import Site
 from paretolab.monitoring.world.tables import read_site
 from paretolab.study.context import Context
 from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
-
-if TYPE_CHECKING:
-    from paretolab.monitoring.domain import Monitoring
 
 EPISODES = "episodes.csv"
 _OBJECTIVES = ("uncertainty", "longest_unseen")
@@ -49,14 +44,20 @@ def reference_point(folder: Path) -> dict[str, float]:
     }
 
 
-def evaluate(study: Monitoring, method: MonitoringMethod, context: Context) -> Evaluation:
-    site = read_site(study.problem, context.files)
-    watcher, main = method.watcher(context.trained), study.problem.cases()[0]
+def evaluate(
+    problem: MonitoringProblem,
+    method: MonitoringMethod,
+    context: Context,
+    field_every: int,
+    animation_frames: int,
+) -> Evaluation:
+    site = read_site(problem, context.files)
+    watcher, main = method.watcher(context.trained), problem.cases()[0]
     scores: list[Score] = []
     points: list[Point] = []
     rows: list[Row] = []
-    for case, scenarios in scored_scenarios(study.problem, site):
-        own = play(watcher, scenarios, context.rng("actions", case.name), study.field_every)
+    for case, scenarios in scored_scenarios(problem, site):
+        own = play(watcher, scenarios, context.rng("actions", case.name), field_every)
         for metric, values in own.items():
             each = values.tolist() if metric == "uncertainty" else ()
             scores.append(Score(case.name, metric, _mean(values), each))
@@ -76,17 +77,17 @@ def evaluate(study: Monitoring, method: MonitoringMethod, context: Context) -> E
                 if type(method) is not BASELINES.get(name) or method != type(method)()
                 for score in paired_scores(f"{case.name}-against-{name}", own["uncertainty"], rival)
             ]
-            if study.animation_frames:
+            if animation_frames:
                 from paretolab.monitoring.scoring.animation import animate
 
                 rng = context.rng("animation")
-                animate(context, watcher, scenarios[0], rng, study.animation_frames)
+                animate(context, watcher, scenarios[0], rng, animation_frames)
         for label, result in played.items():
             points.append(Point(case.name, label, {k: _mean(result[k]) for k in _OBJECTIVES}))
             rows += _rows(result, case=case.name, label=label)
     write_table(context.folder / EPISODES, list(rows[0]), rows)
     if not site.tracks:  # a user's tracks are the test, and there are no others like them
-        _, held_out = next(scored_scenarios(study.problem, site, VALIDATION))
+        _, held_out = next(scored_scenarios(problem, site, VALIDATION))
         checked = play(watcher, held_out, context.rng("actions", VALIDATION))
         scores.append(Score(VALIDATION, "uncertainty", _mean(checked["uncertainty"])))
     return Evaluation(scores + paired, points)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
 from paretolab.monitoring.constants import MAX_BUDGET, MAX_NODES, MAX_TARGETS
-from paretolab.study.settings import Settings
+from paretolab.study.settings import Settings, idle_notes
 
 T = TypeVar("T")
 
@@ -113,20 +113,14 @@ class MonitoringProblem(Settings):
 
     def idle_settings(self) -> list[str]:
         """A sentence for each setting that was changed and has no effect beside the others."""
-        unless = {
-            "nodes": (not self.roadmap, "beside 'roadmap'"),
-            "targets": (not self.tracks, "beside 'tracks'"),
-            "speeds": (not self.tracks, "beside 'tracks'"),
-            "one_way": (self.edges, "without 'edges'"),
-            "origin": (self.files(), "without 'roadmap' or 'tracks'"),
-            "side": (self.files(), "without 'roadmap' or 'tracks'"),
-            "agent_speed": (self.tracks, "without 'tracks'"),
-        }
-        return [
-            f"The setting '{name}' has no effect {when}."
-            for name, (acts, when) in unless.items()
-            if not acts and getattr(self, name) != MonitoringProblem.model_fields[name].default
-        ]
+        return idle_notes(
+            self,
+            (self.roadmap, "nodes", "beside 'roadmap'"),
+            (self.tracks, "targets speeds", "beside 'tracks'"),
+            (not self.edges, "one_way", "without 'edges'"),
+            (not self.files(), "origin side", "without 'roadmap' or 'tracks'"),
+            (not self.tracks, "agent_speed", "without 'tracks'"),
+        )
 
     def files(self) -> dict[str, str]:
         named = {"roadmap": self.roadmap, "edges": self.edges, "tracks": self.tracks}

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
+from operator import attrgetter
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -26,6 +27,21 @@ class Settings(BaseModel):
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
+
+
+def idle_notes(settings: Settings, *rules: tuple[object, str, str]) -> list[str]:
+    """A sentence for each setting that was changed from its default and has no effect.
+
+    A rule is whether it holds, the names of the settings that it then idles, and the reason, as in
+    `(not self.cyclic, "cycles model.depth", "without 'cyclic'")`. The first reason is given.
+    """
+    defaults = type(settings).model_construct()
+    notes: dict[str, str] = {}
+    for holds, names, reason in rules:
+        for name in names.split() if holds else ():
+            if attrgetter(name)(settings) != attrgetter(name)(defaults):
+                notes.setdefault(name, f"The setting '{name}' has no effect {reason}.")
+    return list(notes.values())
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:

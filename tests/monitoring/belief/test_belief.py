@@ -45,9 +45,9 @@ def test_belief_matches_scikit_learn_however_much_has_been_dropped(kind, count, 
     where = np.append(GRID_POINTS, measurements(kind, count)[0][-70:])
     assert belief.used.sum() == len(process.X_train_) <= 60
     for time in (now, now + 2):
-        mean, deviation = belief.predict(ROW, where, np.array([[time]]))
+        mean, std = belief.predict(ROW, where, np.array([[time]]))
         expected = process.predict(inputs(where, time), return_std=True)
-        np.testing.assert_allclose([mean[0, 0], deviation[0, 0]], expected, atol=1e-4, rtol=0)
+        np.testing.assert_allclose([mean[0, 0], std[0, 0]], expected, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(("age", "published"), [(0, 0.714), (1, 0.772), (2, 0.860), (3, 0.926)])

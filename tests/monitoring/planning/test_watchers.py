@@ -6,10 +6,10 @@ import pytest
 import torch
 from watching import line, scenarios, still, walked
 
-from paretolab.monitoring.learning.architecture import Architecture
 from paretolab.monitoring.learning.history import History
 from paretolab.monitoring.learning.network import Network
 from paretolab.monitoring.learning.policy import NetworkWatcher
+from paretolab.monitoring.learning.settings import Architecture
 from paretolab.monitoring.methods import BASELINES
 from paretolab.monitoring.planning.baselines import Sweep, TargetLoop
 from paretolab.monitoring.planning.planner import LookAhead

@@ -110,12 +110,12 @@ def test_published_reward_pays_five_times_the_fall():
     assert reward == pytest.approx(5 * fall - 0.1)
 
 
-def test_tracker_follows_the_velocity_and_gives_up_where_it_has_looked():
+def test_particle_filter_follows_the_velocity_and_gives_up_where_it_has_looked():
     track = Track(np.array([0.0, 5]), np.array([0.2 + 0.5j, 0.7 + 0.5j]))
     agent = walked([Scenario(line([0.1, 0.3]), 0, (track,), 9.0)], 1).agent
-    tracker, rows, time = agent.tracker, agent.rows, np.array([1.0])
-    guesses = tracker.guesses(rows, time)[0, 0]
-    assert guesses @ tracker.weights[0, 0] == pytest.approx(0.3 + 0.5j, abs=0.03)
-    tracker.add(rows, time, np.array([[0.3 + 0.58j]]), np.array([[False]]))
-    assert (guesses @ tracker.weights[0, 0]).imag < 0.49
-    assert tracker.surprise[0, 0] > 0.3
+    particle_filter, rows, time = agent.particle_filter, agent.rows, np.array([1.0])
+    particles = particle_filter.particles(rows, time)[0, 0]
+    assert particles @ particle_filter.weights[0, 0] == pytest.approx(0.3 + 0.5j, abs=0.03)
+    particle_filter.add(rows, time, np.array([[0.3 + 0.58j]]), np.array([[False]]))
+    assert (particles @ particle_filter.weights[0, 0]).imag < 0.49
+    assert particle_filter.surprise[0, 0] > 0.3

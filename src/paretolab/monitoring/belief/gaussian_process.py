@@ -12,7 +12,7 @@ _UNWANTED = np.empty((0, 0, 0), np.float32)
 class Belief(ArrayState):
     """`rows` picks episodes, and is the first axis of the other arguments and of the results.
 
-    An episode with fewer targets than the widest has a mean and a deviation of 0 for the rest.
+    An episode with fewer targets than the widest has a mean and a std of 0 for the rest.
     """
 
     def __init__(self, episodes: int, targets: int) -> None:
@@ -48,38 +48,38 @@ class Belief(ArrayState):
     def predict(
         self, rows: np.ndarray, where: np.ndarray, time: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and deviation, (rows, targets, points).
+        """The mean and standard deviation, (rows, targets, points).
 
         `where` and `time` broadcast to (rows, points).
         """
-        return self._at_shared_points(rows, where, time, with_deviation=True)
+        return self._at_shared_points(rows, where, time, with_std=True)
 
     def mean(self, rows: np.ndarray, where: np.ndarray, time: np.ndarray) -> np.ndarray:
         """As `predict`, at under half its cost."""
-        return self._at_shared_points(rows, where, time, with_deviation=False)[0]
+        return self._at_shared_points(rows, where, time, with_std=False)[0]
 
     def near(
         self, rows: np.ndarray, centres: np.ndarray, time: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The mean deviation and the summed variance on the grid near (rows, targets) `centres`."""
+        """The mean std and the summed variance on the grid near (rows, targets) `centres`."""
         where = np.empty((*centres.shape, MOST_NEAR), complex)
         counts = np.empty(centres.shape, np.int64)
         kernels.grid_points_near(centres, where, counts)
-        deviation = np.zeros(where.shape, np.float32)
+        std = np.zeros(where.shape, np.float32)
         times = np.repeat(time[:, None], MOST_NEAR, 1)
         asked = counts * self.present(rows)
-        kernels.predict(self.data, self.roots, rows, where, times, asked, _UNWANTED, deviation)
-        return deviation.sum(-1) / counts, np.einsum("ijk,ijk->ij", deviation, deviation)
+        kernels.predict(self.data, self.roots, rows, where, times, asked, _UNWANTED, std)
+        return std.sum(-1) / counts, np.einsum("ijk,ijk->ij", std, std)
 
     def _at_shared_points(
-        self, rows: np.ndarray, where: np.ndarray, time: np.ndarray, with_deviation: bool
+        self, rows: np.ndarray, where: np.ndarray, time: np.ndarray, with_std: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         shape = len(rows), where.shape[-1]
         points, times = np.empty(shape, complex), np.empty(shape)
         points[:], times[:] = where, time
         counts = self.present(rows) * shape[1]
         mean = np.zeros((*counts.shape, shape[1]), np.float32)
-        deviation = np.zeros_like(mean) if with_deviation else _UNWANTED
+        std = np.zeros_like(mean) if with_std else _UNWANTED
         shared = points.reshape(shape[0], 1, shape[1])
-        kernels.predict(self.data, self.roots, rows, shared, times, counts, mean, deviation)
-        return mean, deviation
+        kernels.predict(self.data, self.roots, rows, shared, times, counts, mean, std)
+        return mean, std

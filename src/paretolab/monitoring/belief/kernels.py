@@ -128,9 +128,9 @@ def predict(
     time: np.ndarray,
     counts: np.ndarray,
     mean: np.ndarray,
-    deviation: np.ndarray,
+    std: np.ndarray,
 ) -> None:
-    """Fill in `mean` and `deviation`, or only one if the other is empty.
+    """Fill in `mean` and `std`, or only one if the other is empty.
 
     `where` is (rows, targets or 1, points) and `time` (rows, points). Each process is asked about
     its first `counts` points.
@@ -172,7 +172,7 @@ def predict(
                         value += covariance[m, j] * weights[j]
                     mean[n, target, m] = value
 
-            if deviation.size:
+            if std.size:
                 for i in range(SLOTS):
                     for j in range(SLOTS):
                         single[i, j] = root[i, j]
@@ -187,7 +187,7 @@ def predict(
                         when = time[n, m] * PER_TIME
                         for part in _whitened(own, root, point.real, point.imag, when):
                             variance -= part * part
-                    deviation[n, target, m] = math.sqrt(max(variance, 0.0))
+                    std[n, target, m] = math.sqrt(max(variance, 0.0))
 
 
 @compiled

@@ -45,10 +45,8 @@ def target_features(agent: Knowledge, view: np.ndarray, tracking: bool) -> np.nd
     """(episodes, view, targets, features)"""
     points, size = np.take_along_axis(agent.points, view, 1), view.shape[1]
     times = agent.time[:, None] + np.repeat([0, FORECAST], size)
-    mean, deviation = (
-        part.mT for part in agent.belief.predict(agent.rows, np.tile(points, 2), times)
-    )
-    certainty = 2 * (1 - deviation)
+    mean, std = (part.mT for part in agent.belief.predict(agent.rows, np.tile(points, 2), times))
+    certainty = 2 * (1 - std)
     features = [mean[:, :size], certainty[:, :size], mean[:, size:], certainty[:, size:]]
     if tracking:
         features += _tracking_features(agent, view, points)
@@ -76,8 +74,8 @@ def _tracking_features(agent: Knowledge, view: np.ndarray, points: np.ndarray) -
         2 * np.tanh(unseen / 8),
         np.exp(-unseen / 0.3),
         2 * np.sqrt(seen.chance) - 1,
-        np.tanh(agent.tracker.surprise / 2),
-        np.minimum(20 * agent.tracker.speed, 4) - 1,
+        np.tanh(agent.particle_filter.surprise / 2),
+        np.minimum(20 * agent.particle_filter.speed, 4) - 1,
         3 * near,
         2 * within_reach - 1,
         2 * np.exp(-shortfall.min(2) / 0.03),

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from paretolab.errors import InputError
 from paretolab.monitoring.learning import features
-from paretolab.monitoring.learning.architecture import Architecture
+from paretolab.monitoring.learning.settings import Architecture
 from paretolab.rl.networks.attention import Block, pointer_scores
 from paretolab.rl.weights import load_weights, save_weights
 

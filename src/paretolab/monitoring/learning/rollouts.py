@@ -11,7 +11,7 @@ from paretolab.monitoring.learning import rewards
 from paretolab.monitoring.learning.demonstrations import Demonstrations, demonstrated_scenario
 from paretolab.monitoring.learning.network import Decision, Network, Observation
 from paretolab.monitoring.learning.policy import NetworkWatcher
-from paretolab.monitoring.methods import Phase, Ppo
+from paretolab.monitoring.learning.settings import Phase, PpoSettings
 from paretolab.monitoring.planning.planner import LookAhead
 from paretolab.monitoring.settings import Training
 from paretolab.monitoring.world.sampling import training_capacity, training_scenario
@@ -44,7 +44,7 @@ class Experience(NamedTuple):
 class Collector:
     def __init__(
         self,
-        method: Ppo,
+        method: PpoSettings,
         network: Network,
         training: Training,
         site: Site,
@@ -112,12 +112,13 @@ class Collector:
             return decision.value.new_empty(len(agent.rows), 0), decision.value
         targets = world.targets(agent.rows)
         off = np.abs(
-            agent.tracker.guesses(agent.rows, agent.time) - targets[..., None].astype(np.complex64)
+            agent.particle_filter.particles(agent.rows, agent.time)
+            - targets[..., None].astype(np.complex64)
         )
         away = np.abs(targets - agent.position[:, None])
         features = [
             5 * (world.last_uncertainty - 0.7),
-            2 * np.vecdot(agent.tracker.weights, np.exp(-off / RADIUS)) - 1,
+            2 * np.vecdot(agent.particle_filter.weights, np.exp(-off / RADIUS)) - 1,
             2 * away - 1,
             2 * np.exp(-away / RADIUS),
         ]
@@ -148,7 +149,7 @@ class Collector:
 
     def _planned(self, phase: Phase) -> np.ndarray:
         agent = self.world.agent
-        if phase == "relabelling" or (phase == "ppo" and self._method.regret_weight):
+        if phase == "dagger" or (phase == "ppo" and self._method.regret_weight):
             return LookAhead().values(agent)
         if phase == "cloning" and self._expert:
             steps = self._expert.starts[self._replayed] + agent.decisions

@@ -1,4 +1,4 @@
-"""Cloning the planner, then improving on it with PPO."""
+"""Cloning the planner, from its demonstrations and by DAgger, then improving on it with PPO."""
 
 from collections import defaultdict
 
@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from paretolab.monitoring.constants import CLONED_WEIGHTS, EXPERT
 from paretolab.monitoring.learning.demonstrations import Demonstrations
 from paretolab.monitoring.learning.network import Network
 from paretolab.monitoring.learning.rollouts import Collector, Experience
-from paretolab.monitoring.methods import CLONED_WEIGHTS, EXPERT, Ppo
+from paretolab.monitoring.learning.settings import PpoSettings
 from paretolab.monitoring.settings import MonitoringProblem, Training
 from paretolab.monitoring.world.tables import read_site
 from paretolab.rl.finite import require_finite
@@ -21,7 +22,9 @@ from paretolab.rl.weights import WEIGHTS_FILE, choose_device
 from paretolab.study.context import Context
 
 
-def train(method: Ppo, problem: MonitoringProblem, training: Training, context: Context) -> None:
+def train(
+    method: PpoSettings, problem: MonitoringProblem, training: Training, context: Context
+) -> None:
     network = _first_network(method, context).to(choose_device(method.device))
     optimiser = Optimiser(network, 0.0, method.optimiser, max_norm=method.gradient_norm)
     expert = Demonstrations.load(context.datasets[EXPERT]) if method.cloning_steps else None
@@ -90,14 +93,14 @@ def train(method: Ppo, problem: MonitoringProblem, training: Training, context: 
         network.save(context.folder / CLONED_WEIGHTS)
 
 
-def _first_network(method: Ppo, context: Context) -> Network:
+def _first_network(method: PpoSettings, context: Context) -> Network:
     if method.weights:
         return Network.load(context.files["weights"])
     torch.manual_seed(int(context.rng("network").integers(2**31)))
     return Network(method.network)
 
 
-def _minibatches(method: Ppo, passes: int, rng: np.random.Generator) -> list[np.ndarray]:
+def _minibatches(method: PpoSettings, passes: int, rng: np.random.Generator) -> list[np.ndarray]:
     count = -(-method.round_steps // method.batch_size)
     orders = (rng.permutation(method.round_steps) for _ in range(passes))
     return [part for order in orders for part in np.array_split(order, count)]
@@ -109,7 +112,7 @@ def _regret(planned: Tensor) -> Tensor:
 
 
 def _cloning(
-    method: Ppo, batch: Experience, p: Tensor, log_p: Tensor
+    method: PpoSettings, batch: Experience, p: Tensor, log_p: Tensor
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """Edges that the planner finds almost as good keep some probability, for PPO to explore."""
     regret, choice = _regret(batch.planned), batch.planned.argmax(-1)
@@ -119,7 +122,7 @@ def _cloning(
 
 
 def _ppo(
-    method: Ppo, batch: Experience, p: Tensor, log_p: Tensor
+    method: PpoSettings, batch: Experience, p: Tensor, log_p: Tensor
 ) -> tuple[Tensor, dict[str, Tensor]]:
     taken, spread = chosen(log_p, batch.action), entropy(p, log_p).mean()
     loss = clipped_loss(taken, batch.log_p, batch.advantage, method.clip).mean()

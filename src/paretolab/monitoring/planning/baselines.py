@@ -59,7 +59,7 @@ class TargetLoop(_Rounds):
     """Each lap is a short closed tour of the places where the targets were last seen."""
 
     def places(self, agent: Knowledge, row: int) -> np.ndarray:
-        known = agent.tracker.seen_at[row, : agent.belief.targets[row]]
+        known = agent.particle_filter.seen_at[row, : agent.belief.targets[row]]
         known = np.roll(known, -np.abs(known - agent.position[row]).argmin())
         lap = known[short_path(known, closed=True)]
         # Always anticlockwise, since a lap that turned back would revisit the freshest targets.

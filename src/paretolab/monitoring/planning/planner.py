@@ -38,6 +38,6 @@ class LookAhead(Watcher):
         ends = np.take_along_axis(agent.points, view[:, 1:], 1)
         values = (missed + catch * (found - missed)).max((2, 3))
         values *= np.exp(-DISCOUNT_RATE * np.abs(ends - agent.position[:, None]))
-        deviation = agent.belief.predict(agent.rows, ends, agent.time[:, None])[1]
-        values += _GRAZE_WEIGHT * np.einsum("bjt,btj->bj", seen.graze[:, 1:], deviation**2)
+        std = agent.belief.predict(agent.rows, ends, agent.time[:, None])[1]
+        values += _GRAZE_WEIGHT * np.einsum("bjt,btj->bj", seen.graze[:, 1:], std**2)
         return np.where(agent.allowed, values, -np.inf)

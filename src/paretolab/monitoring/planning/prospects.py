@@ -1,4 +1,4 @@
-"""What each nearby node and edge offers for finding each target, by the tracker's guesses."""
+"""What each nearby node and edge offers for finding each target, by the particle filter."""
 
 import math
 from typing import NamedTuple
@@ -35,9 +35,9 @@ class Prospects(NamedTuple):
 def prospects(agent: Knowledge, view: np.ndarray) -> Prospects:
     way, catch, graze = np.zeros((3, *view.shape, agent.capacity.targets), f32)
     goal, chance = np.zeros_like(way[:, 0], np.int64), np.zeros_like(way[:, 0])
-    guesses = agent.tracker.guesses(agent.rows, agent.time + SENSING_INTERVAL)
-    x, y = np.ascontiguousarray(guesses.real), np.ascontiguousarray(guesses.imag)
-    weights, targets = agent.tracker.weights, agent.belief.targets
+    particles = agent.particle_filter.particles(agent.rows, agent.time + SENSING_INTERVAL)
+    x, y = np.ascontiguousarray(particles.real), np.ascontiguousarray(particles.imag)
+    weights, targets = agent.particle_filter.weights, agent.belief.targets
     _ways(
         *(x, y, weights, targets, agent.points, agent.nodes, agent.distances, view),
         *(way, goal, chance),

@@ -40,7 +40,7 @@ class Frame(NamedTuple):
     seen: np.ndarray
     uncertainty: np.ndarray
     mean: np.ndarray
-    deviation: np.ndarray
+    std: np.ndarray
 
     @property
     def lost(self) -> np.ndarray:
@@ -77,17 +77,17 @@ def record(
     def sensed(rows: np.ndarray, seen: np.ndarray) -> None:
         edge = goal - path[-1]
         here = path[-1] + edge * (agent.time[0] - departure) / abs(edge)
-        mean, deviation = agent.belief.predict(rows, GRID_POINTS, agent.time[:, None])
+        mean, std = agent.belief.predict(rows, GRID_POINTS, agent.time[:, None])
         frames.append(
             Frame(
                 float(agent.time[0]),
                 np.array([*path[-_TRAIL:], here]),
                 world.targets(rows)[0],
-                agent.tracker.seen_at[0].copy(),
+                agent.particle_filter.seen_at[0].copy(),
                 seen[0],
                 world.uncertainty(rows)[0],
                 mean[0].max(0),
-                deviation[0].mean(0),
+                std[0].mean(0),
             )
         )
 
@@ -171,7 +171,7 @@ class _Maps:
             artist.set_animated(True)
 
     def at(self, frame: Frame) -> list[Artist]:
-        for image, values in zip(self._images, (frame.mean, frame.deviation), strict=True):
+        for image, values in zip(self._images, (frame.mean, frame.std), strict=True):
             image.set_data(values.reshape(GRID, GRID))
         for trail, circle, targets in zip(self._trails, self._ranges, self._targets, strict=True):
             trail.set_data(*xy(frame.trail).T)

@@ -6,7 +6,7 @@ import numpy as np
 
 from paretolab.monitoring.arrays import ArrayState
 from paretolab.monitoring.belief.gaussian_process import Belief
-from paretolab.monitoring.belief.particle_filter import Tracker
+from paretolab.monitoring.belief.particle_filter import ParticleFilter
 from paretolab.monitoring.constants import SENSING_INTERVAL
 from paretolab.monitoring.world.roadmap import Roadmap
 
@@ -43,7 +43,7 @@ class Knowledge(ArrayState):
         self.decisions = np.zeros(episodes, np.int64)
         self.sensings = np.zeros(episodes, np.int64)
         self.belief = Belief(episodes, capacity.targets)
-        self.tracker = Tracker(episodes, capacity.targets)
+        self.particle_filter = ParticleFilter(episodes, capacity.targets)
 
     def start(
         self, row: int, roadmap: Roadmap, node: int, budget: float, targets: np.ndarray
@@ -62,14 +62,19 @@ class Knowledge(ArrayState):
         where = np.resize(targets, (1, self.capacity.targets))
         self.belief.clear(row, len(targets))
         self.belief.add(np.array([row]), np.zeros(1), where, np.ones(where.shape))
-        self.tracker.start(row, where[0])
+        self.particle_filter.start(row, where[0])
 
     def record(self, rows: np.ndarray, where: np.ndarray, seen: np.ndarray) -> None:
         """Take in the next measurement of each target."""
         self.sensings[rows] += 1
         time = self.sensings[rows] * SENSING_INTERVAL
         self.belief.add(rows, time, where, seen)
-        self.tracker.add(rows, time, where, seen)
+        self.particle_filter.add(rows, time, where, seen)
+
+    @property
+    def tracker(self) -> ParticleFilter:
+        """The particle filter's name in older checkpoints."""
+        return self.particle_filter
 
     @property
     def rows(self) -> np.ndarray:
@@ -91,7 +96,7 @@ class Knowledge(ArrayState):
     @property
     def unseen(self) -> np.ndarray:
         """(episodes, targets): the time since each was last seen."""
-        return np.asarray(np.maximum(self.time[:, None] - self.tracker.seen_time, 0))
+        return np.asarray(np.maximum(self.time[:, None] - self.particle_filter.seen_time, 0))
 
     @property
     def until_sensing(self) -> np.ndarray:

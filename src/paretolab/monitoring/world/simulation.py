@@ -83,7 +83,7 @@ class World(ArrayState):
         return np.asarray(last + share * (following - last))
 
     def uncertainty(self, rows: np.ndarray) -> np.ndarray:
-        """(rows, targets): the belief's mean deviation around each target's true position."""
+        """(rows, targets): the belief's mean standard deviation around each true position."""
         uncertainty = self.agent.belief.near(rows, self.targets(rows), self.agent.time[rows])[0]
         self.last_uncertainty[rows] = uncertainty
         return uncertainty

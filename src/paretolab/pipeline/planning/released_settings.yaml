@@ -41,7 +41,8 @@ monitoring.Lawnmower: []
 monitoring.Monitoring: [problem, training, field_every, animation_frames]
 monitoring.MonitoringMethod: []
 monitoring.Planner: [depth, unseen_weight]
-monitoring.Ppo: [network, greedy, steps, cloning_steps, relabelling_steps, cloning_learning_rate,
+monitoring.Ppo: []
+monitoring.PpoSettings: [network, greedy, steps, cloning_steps, relabelling_steps, cloning_learning_rate,
   cloning_passes, cloning_temperature, environments, rollout_steps, passes, batch_size, optimiser,
   learning_rate, schedule, gradient_norm, reward, unseen_weight, discount, gae_lambda, value_lambda,
   hindsight, clip, value_weight, entropy_weight, regret_weight, curriculum, curriculum_start]
