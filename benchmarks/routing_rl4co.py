@@ -24,12 +24,12 @@ from paretolab.routing.domain import Routing  # noqa: E402
 from paretolab.routing.methods import Reinforce  # noqa: E402
 from paretolab.routing.model.decoding import decode  # noqa: E402
 from paretolab.routing.model.network import load_model  # noqa: E402
-from paretolab.routing.problems.checker import objectives  # noqa: E402
-from paretolab.routing.problems.instances import Instances, standard  # noqa: E402
-from paretolab.routing.problems.reference import reference_routes  # noqa: E402
+from paretolab.routing.problems.instances import Instances  # noqa: E402
+from paretolab.routing.problems.tsp import Tsp  # noqa: E402
 from paretolab.study.context import Context  # noqa: E402
 
 BUDGETS = (100, 150, 200, 300, 500, 1000, 2000, 5000)
+TSP = Tsp(size=20)
 SEEDS = (0, 1, 2)
 
 
@@ -39,8 +39,8 @@ def ours(steps: int, seed: int, instances: Instances, folder: Path) -> tuple[flo
     started = time.process_time()
     Reinforce(steps=steps, validations=1, validation_instances=100).train(Routing(), context)
     seconds = time.process_time() - started
-    routes = decode(load_model(context.folder, "tsp"), instances, "greedy", 1, context.rng())
-    return seconds, objectives(instances, routes).mean()
+    routes = decode(load_model(context.folder, TSP), instances, "greedy", 1, context.rng())
+    return seconds, TSP.objectives(instances, routes).mean()
 
 
 def main() -> None:
@@ -48,8 +48,8 @@ def main() -> None:
     parser.add_argument("python", help="The Python of an environment with rl4co.")
     parser.add_argument("--seconds", default="600", help="rl4co's training time.")
     arguments = parser.parse_args()
-    instances = standard("tsp", "", 20, 1000, "test")
-    reference = objectives(instances, reference_routes(instances)).mean()
+    instances = TSP.standard(1000, "test")
+    reference = TSP.objectives(instances, TSP.reference_routes(instances)).mean()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         np.save(folder / "points.npy", instances.points)

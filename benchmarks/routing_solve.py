@@ -20,9 +20,10 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from paretolab.routing.problems.reference import pyvrp_route
 from paretolab.routing.search.annealing import Route
+from paretolab.routing.search.reference import pyvrp_route, pyvrp_tour
 from paretolab.routing.solving.fixed_edges import binding
+from paretolab.routing.solving.orienteering_task import OrienteeringTask
 from paretolab.routing.solving.reading import read_task
 from paretolab.routing.solving.solver import plain_starts, proposals, search
 from paretolab.routing.solving.task import RoutingTask
@@ -31,12 +32,12 @@ PYVRP_ITERATIONS = 2000
 
 
 def pyvrp_alone(task: RoutingTask) -> Route:
-    if task.prizes is not None:
-        return pyvrp_route(task.cost, PYVRP_ITERATIONS, task.prizes, int(task.budget))
+    if isinstance(task, OrienteeringTask):
+        return pyvrp_route(task.cost, task.prizes, int(task.budget), PYVRP_ITERATIONS)
     bound = binding(task.cost, task.paths)
     cost = bound - bound.min()
     np.fill_diagonal(cost, 0)
-    return pyvrp_route(cost, PYVRP_ITERATIONS)
+    return pyvrp_tour(cost, PYVRP_ITERATIONS)
 
 
 METHODS: dict[str, Callable[[RoutingTask], Route]] = {
@@ -65,7 +66,7 @@ def cases(data: Path) -> Iterator[tuple[str, RoutingTask, float]]:
 
 def gap_pct(task: RoutingTask, route: Route, published: float) -> float:
     assert route[0] == 0 and len(set(route)) == len(route)
-    if task.prizes is not None:
+    if isinstance(task, OrienteeringTask):
         assert task.length(route) <= task.budget
         return 100 * (1 - task.score(route) / published)
     edges = {frozenset(edge) for edge in pairwise([*route, 0])}

@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.routing.model.network import load_model, save_model
+from paretolab.routing.problems.kinds import KINDS
 from paretolab.routing.solving import solver
 from paretolab.routing.solving.reading import read_task
 from paretolab.routing.solving.tsplib import read_route
@@ -128,7 +129,7 @@ def test_the_same_file_gives_the_same_answer(solve, table):
 
 def test_a_run_is_used_in_place_of_the_shipped_model(solve, table, tmp_path):
     path = table("x,y", np.random.default_rng(0).random((30, 2)))
-    model = load_model(None, "tsp")
+    model = load_model(None, KINDS["tsp"]())
     for weights in model.parameters():
         weights.data.zero_()
     save_model(tmp_path / "run" / WEIGHTS_FILE, model)
@@ -146,7 +147,7 @@ def test_a_run_is_used_in_place_of_the_shipped_model(solve, table, tmp_path):
 def test_a_model_for_the_wrong_problem_says_so(
     paretolab, table, tmp_path, kind, header, options, message
 ):
-    save_model(tmp_path / "other.safetensors", load_model(None, kind))
+    save_model(tmp_path / "other.safetensors", load_model(None, KINDS[kind]()))
     arguments = table(header, [(0, 0, 1), (1, 1, 1)]), "--model", tmp_path / "other.safetensors"
     said = paretolab("solve", *arguments, *options, status=2)
     assert message in said.err and "other.safetensors" in said.err and not said.out

@@ -8,7 +8,7 @@ import pytest
 from project import CHECKOUT
 
 from paretolab.circuit.problem import Multiplier, VectorAdder
-from paretolab.routing.settings import RoutingProblem
+from paretolab.routing.problems.problem import RoutingProblem
 
 LIMITS = {
     "characters": "io.yaml_file:MAX_CHARACTERS",

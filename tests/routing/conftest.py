@@ -1,5 +1,6 @@
 import pytest
 import torch
+from random_routing import problem
 
 from paretolab.routing.model.architecture import Architecture
 from paretolab.routing.model.network import Model
@@ -9,7 +10,9 @@ from paretolab.routing.model.network import Model
 def untrained():
     def make(kind, **shape):
         torch.manual_seed(0)
-        return Model(kind, Architecture(**({"layers": 1, "width": 16, "heads": 2} | shape))).eval()
+        return Model(
+            problem(kind), Architecture(**({"layers": 1, "width": 16, "heads": 2} | shape))
+        ).eval()
 
     return make
 

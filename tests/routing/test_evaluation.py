@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from random_routing import draw, objectives, standard
 
 from paretolab.errors import InputError
 from paretolab.pipeline.planning.plan import make_plan
@@ -13,15 +14,14 @@ from paretolab.routing.domain import Routing
 from paretolab.routing.methods import NearestNeighbour, Reinforce
 from paretolab.routing.model.decoding import decode, mirrored, propose
 from paretolab.routing.model.network import SHIPPED, load_model, save_model
-from paretolab.routing.problems.checker import lengths, objectives
-from paretolab.routing.problems.instances import draw, standard
+from paretolab.routing.problems.checker import lengths
 from paretolab.study.context import Context
 
 
 def best_objectives(instances):
     nodes, count = instances.nodes, len(instances)
     orders = [np.array((0, *rest)) for rest in permutations(range(1, nodes))]
-    if instances.kind == "tsp":
+    if instances.problem.kind == "tsp":
         return np.min([lengths(instances, np.tile(o, (count, 1))) for o in orders], axis=0)
     best = np.zeros(count)
     for route in {tuple(order[:end]) for order in orders for end in range(1, nodes + 1)}:
@@ -107,7 +107,7 @@ def test_proposals_are_valid_and_start_with_the_greedy_route(untrained, kind):
 def test_shipped_model_is_small_and_near_the_published_best(kind, best, within):
     assert (SHIPPED / f"{kind}.safetensors").stat().st_size < 3e6
     instances = standard(kind, "dist", 20, 1000, "test")
-    routes = decode(load_model(None, kind), instances, "multistart", 1, None)
+    routes = decode(load_model(None, instances.problem), instances, "multistart", 1, None)
     assert objectives(instances, routes).mean() == pytest.approx(best, rel=within)
 
 
@@ -120,6 +120,10 @@ def test_shipped_model_is_small_and_near_the_published_best(kind, best, within):
         ({}, {"name": "pg", "prizes": ["unif"]}, "'prizes' needs 'kind: op'"),
         ({}, {"name": "pg", "model": {"heads": 5}}, "must divide 'width'"),
         ({}, {"name": "reinforce", "rollouts": 1}, "'rollouts' must be over 1"),
+        ({"kind": "tps"}, "pg", "problem: unknown kind 'tps'. Did you mean 'tsp'"),
+        ({"kind": "op", "prise": "unif"}, "pg", "problem: unknown setting 'prise'. .* 'prize'"),
+        ({"kind": "nowhere:Kind"}, "pg", "'nowhere:Kind' cannot be loaded"),
+        ({"kind": "paretolab.routing.methods:Ppo"}, "pg", "must be a subclass of .*RoutingProblem"),
         ({"size": 501}, "pg", "500"),
     ],
 )
@@ -127,3 +131,32 @@ def test_mistake_is_named_before_any_job(tmp_path, problem, method, message):
     study = {"name": "s", "domain": "routing", "problem": problem, "methods": [method]}
     with pytest.raises(InputError, match=message):
         make_plan({"studies": [study]}, tmp_path / "config.yaml")
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "settings", "idle"),
+    [
+        ("nearest_neighbour", {}, []),
+        ("reinforce", {"critic": {"width": 8}, "cycles": 2}, ["cycles", "critic"]),
+        ("reinforce", {"critic_schedule": "cyclic", "cycles": 2}, ["cycles", "critic_schedule"]),
+        ("reinforce", {"critic_schedule": "cyclic", "cycles": 2, "baseline": "critic"}, []),
+        ("ppo", {"schedule": "constant", "lowest_rate": 0.5}, ["lowest_rate"]),
+        ("ppo", {"schedule": "constant", "lowest_rate": 0.5, "critic_schedule": "linear"}, []),
+        ("dqn", {"model": {"tanh_clip": 10}}, ["model.tanh_clip"]),
+        (
+            "dqn",
+            {"exploration": "uniform", "exploration_temperature": 1},
+            ["exploration_temperature"],
+        ),
+        ("sac", {"rollouts": 1, "shared_error_weight": 1}, ["shared_error_weight"]),
+        ("pg", {"forced_starts": 0.01}, ["forced_starts"]),
+        (
+            "pg",
+            {"weights": "w", "model": {"width": 8}, "steps": 0, "rollouts": 2},
+            ["model", "rollouts"],
+        ),
+    ],
+)
+def test_settings_that_a_method_ignores_are_named(algorithm, settings, idle):
+    notes = Routing().method_notes(Routing.algorithms[algorithm](**settings))
+    assert [note.split("'")[1] for note in notes] == idle

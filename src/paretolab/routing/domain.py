@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import model_validator
 
 from paretolab.errors import InputError
 from paretolab.routing import methods
 from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
-from paretolab.routing.settings import RoutingProblem, Testing
+from paretolab.routing.problems.kinds import KINDS, AnyProblem
+from paretolab.routing.problems.problem import RoutingProblem
+from paretolab.routing.problems.tsp import Tsp
+from paretolab.routing.settings import Testing
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest
 from paretolab.study.method import Learner, Method, derived
+from paretolab.study.settings import idle_notes
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
@@ -32,29 +38,31 @@ class Routing(Domain):
         "tsiligirides": methods.Tsiligirides,
     }
 
-    problem: RoutingProblem = RoutingProblem()
+    problem: AnyProblem = Tsp()
     """What is solved."""
     test: Testing = Testing()
     """The sizes and decodings that score each run."""
 
-    @property
-    def test_sizes(self) -> dict[str, int]:
-        """By the name of their dataset, the problem's own size first."""
-        sizes = [self.problem.size, *sorted(self.test.sizes)]
-        return {self.problem.label(size): size for size in sizes}
+    @model_validator(mode="after")
+    def _local_search_exists(self) -> Self:
+        if self.test.local_search and not self.problem.local_search():
+            raise ValueError(f"{self.problem.title} has no local search. Remove 'local_search'")
+        return self
 
     def describe(self) -> str:
-        size, prize = self.problem.size, self.problem.prize
-        if self.problem.kind == "tsp":
-            return f"Find the shortest tour of {size} random cities"
-        return f"Collect the most of {size} prizes ({prize}) on a route of limited length"
+        return self.problem.describe()
 
     def check(self, method: Method) -> None:
-        kinds = _routing(method).kinds
-        if self.problem.kind not in kinds:
-            raise InputError(f"this algorithm needs 'kind: {kinds[0]}' in the study's problem.")
-        if isinstance(method, ModelMethod) and method.prizes and self.problem.kind == "tsp":
+        method = _routing(method)
+        if not method.suits(self.problem):
+            suited = [name for name, kind in KINDS.items() if method.suits(kind())]
+            kind = f"'kind: {suited[0]}'" if suited else "another 'kind'"
+            raise InputError(f"this algorithm needs {kind} in the study's problem.")
+        if isinstance(method, ModelMethod) and method.prizes and not self.problem.has_prizes:
             raise InputError("'prizes' needs 'kind: op' in the study's problem.")
+
+    def method_notes(self, method: Method) -> list[str]:
+        return idle_notes(method, *method.idle_rules()) if isinstance(method, ModelMethod) else []
 
     def dataset_needs(self, name: str) -> Needs:
         settings = self.test.model_dump(include={"instances", "reference_iterations"})
@@ -69,23 +77,24 @@ class Routing(Domain):
 
     def evaluate_needs(self, method: Method) -> Needs:
         settings = {"problem": self.problem.as_json(), "test": self.test.as_json()}
-        return Needs(settings=settings, datasets=tuple(self.test_sizes), gpus=method.gpus())
+        return Needs(
+            settings=settings, datasets=tuple(self.test.problems(self.problem)), gpus=method.gpus()
+        )
 
     def _kind(self) -> dict[str, Any]:
-        return self.problem.model_dump(include={"kind", "prize"})
+        return self.problem.model_dump(mode="json", exclude={"size"})
 
     def pareto_test(self) -> ParetoTest:
-        own = self.problem.label(self.problem.size)
+        own = self.problem.label
         return ParetoTest(("gap_pct", "rollouts"), own, (own,))
 
     def metrics(self) -> Mapping[str, Metric]:
-        tsp = self.problem.kind == "tsp"
-        objective = Metric("Tour length", "min") if tsp else Metric("Prize", "max")
+        objective = self.problem.objective
         return {
             "gap_pct": Metric("Gap to the reference (%)", "min"),
             "objective": objective,
-            "gap_pct_std": Metric("Gap's deviation between instances (%)", None),
-            "objective_std": Metric(f"{objective.label}'s deviation between instances", None),
+            "gap_pct_std": Metric("Gap's standard deviation (%)", None),
+            "objective_std": Metric(f"{objective.label}'s standard deviation", None),
             "rollouts": Metric("Rollouts for each instance", "min"),
             "validation_objective": Metric(f"{objective.label} on validation", objective.direction),
         }
@@ -93,17 +102,17 @@ class Routing(Domain):
     def build_dataset(self, name: str, context: Context) -> None:
         from paretolab.routing.datasets import build
 
-        build(self.problem, self.test, self.test_sizes[name], context.folder)
+        build(self.test.problems(self.problem)[name], self.test, context.folder)
 
     def evaluate(self, method: Method, context: Context) -> Evaluation:
         from paretolab.routing.evaluation import evaluate
 
-        return evaluate(self, _routing(method), context)
+        return evaluate(self.problem, self.test, _routing(method), context)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
         from paretolab.routing.evaluation import reference_point
 
-        return reference_point(self, datasets[self.pareto_test().case])
+        return reference_point(self.problem, self.test, datasets[self.problem.label])
 
 
 def _routing(method: Method) -> RoutingMethod:
@@ -111,5 +120,6 @@ def _routing(method: Method) -> RoutingMethod:
     return derived(method, base, "a routing study")
 
 
-Problem = RoutingProblem
-"""Its earlier name."""
+def Problem(**settings: Any) -> RoutingProblem:
+    """Stands in for the class of this name that once served every kind."""
+    return Routing(problem=settings).problem

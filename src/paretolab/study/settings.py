@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 Share = Annotated[float, Field(ge=0, le=1)]
+IdleRule = tuple[object, str, str]
 
 AFTER_DUMP: ContextVar[Callable[[Any, Any], Any] | None] = ContextVar("after_dump", default=None)
 """By this the planner marks, in any dump of settings, those that no fingerprint is to hold."""
@@ -29,7 +30,7 @@ class Settings(BaseModel):
         return self.model_dump(mode="json")
 
 
-def idle_notes(settings: Settings, *rules: tuple[object, str, str]) -> list[str]:
+def idle_notes(settings: Settings, *rules: IdleRule) -> list[str]:
     """A sentence for each setting that was changed from its default and has no effect.
 
     A rule is whether it holds, the names of the settings that it then idles, and the reason, as in

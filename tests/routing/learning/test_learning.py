@@ -5,18 +5,15 @@ from itertools import permutations
 import numpy as np
 import pytest
 import torch
+from random_routing import constructed, draw, objectives, problem, standard
 
 from paretolab.errors import InputError
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.routing.domain import Routing
 from paretolab.routing.learning import critics, off_policy, training
-from paretolab.routing.learning.straight_through import soft_length
 from paretolab.routing.model.decoding import decode
 from paretolab.routing.model.network import Model, load_model
-from paretolab.routing.problems import heuristics as baselines
-from paretolab.routing.problems.checker import objectives
 from paretolab.routing.problems.environment import make_environment
-from paretolab.routing.problems.instances import draw, standard
 from paretolab.storage.checkpoint import Checkpoint, Interrupted
 from paretolab.study.context import Context
 
@@ -52,7 +49,7 @@ def trained(folder, kind, algorithm, size=6, **settings):
 
 
 def greedy(folder, instances):
-    routes = decode(load_model(folder, instances.kind), instances, "greedy", 1, None)
+    routes = decode(load_model(folder, instances.problem), instances, "greedy", 1, None)
     return objectives(instances, routes).mean()
 
 
@@ -61,7 +58,7 @@ def test_learner_halves_nearest_neighbours_gap_to_brute_force(tmp_path, device, 
     instances = standard("tsp", "", 7, 200, "test")
     tours = [np.tile((0, *rest), (200, 1)) for rest in permutations(range(1, 7))]
     optimum = np.min([objectives(instances, tour) for tour in tours], axis=0).mean()
-    nearest = objectives(instances, baselines.nearest_neighbour(instances)).mean()
+    nearest = objectives(instances, constructed("nearest_neighbour", instances)).mean()
     settings = {"steps": 120, "rollouts": 16, "learning_rate": 5e-3, "device": device.type}
     trained(tmp_path / "run", "tsp", algorithm, 7, model=SMALL, **settings)
     assert 0 <= greedy(tmp_path / "run", instances) - optimum < (nearest - optimum) / 2
@@ -72,7 +69,7 @@ def test_learner_beats_tsiligirides(tmp_path, device, algorithm):
     instances = standard("op", "dist", 12, 200, "test")
     settings = {"steps": 120, "rollouts": 16, "learning_rate": 5e-3, "device": device.type}
     trained(tmp_path / "run", "op", algorithm, 12, model=SMALL, **settings)
-    heuristic = objectives(instances, baselines.tsiligirides(instances)).mean()
+    heuristic = objectives(instances, constructed("tsiligirides", instances)).mean()
     assert greedy(tmp_path / "run", instances) > 1.05 * heuristic
 
 
@@ -156,12 +153,12 @@ def test_ppo_clips_from_its_second_pass_on(tmp_path):
 
 def test_straight_through_has_the_tours_length_and_each_detours_gradient():
     instances = draw("tsp", "", 4, 1, np.random.default_rng(0))
-    distances, tour = make_environment(instances, CPU).distances, torch.tensor([[[2, 0, 3, 1]]])
+    environment, tour = make_environment(instances, CPU), torch.tensor([[[2, 0, 3, 1]]])
     p = torch.rand(1, 1, 4, 4, requires_grad=True)
-    length = soft_length(p, tour, distances)
+    length = environment.soft_loss(p, tour)
     length.backward()
     assert length.item() == pytest.approx(objectives(instances, tour[0].numpy())[0])
-    torch.testing.assert_close(p.grad[0, 0, 1], distances[0, 2] + distances[0, 3])
+    torch.testing.assert_close(p.grad[0, 0, 1], environment.distances[0, 2:].sum(0))
 
 
 def test_the_best_validated_weights_are_kept(tmp_path):
@@ -183,4 +180,4 @@ def test_saved_weights_are_evaluated_as_they_are_and_refused_where_they_do_not_f
         trained(tmp_path / "op", "op", "dqn", steps=1, weights=str(weights))
     with pytest.raises(InputError, match="not orienteering"):
         greedy_op = standard("op", "dist", 5, 1, "test")
-        decode(load_model(weights, "tsp"), greedy_op, "greedy", 1, None)
+        decode(load_model(weights, problem("tsp")), greedy_op, "greedy", 1, None)

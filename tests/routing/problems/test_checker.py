@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from random_routing import objectives, problem
 
-from paretolab.routing.problems.checker import lengths, objectives
+from paretolab.routing.problems.checker import lengths
 from paretolab.routing.problems.instances import Instances
 
 RECTANGLE = np.array([[[0, 0], [3, 0], [3, 4], [0, 4]]], float)
-TSP = Instances(RECTANGLE)
-OP = Instances(RECTANGLE, np.array([[0, 1, 2, 4.0]]), np.array([12.0]))
+TSP = Instances(problem("tsp"), RECTANGLE)
+OP = Instances(problem("op"), RECTANGLE, prizes=np.array([[0, 1, 2, 4.0]]), budget=np.array([12.0]))
 
 
 def test_routes_around_a_rectangle():

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 from brute_routes import length_of, most_prize, shortest_length
+from random_routing import draw, objectives, standard
 from scipy.spatial.distance import cdist
 
-from paretolab.routing.problems.checker import objectives
-from paretolab.routing.problems.instances import draw, standard
-from paretolab.routing.problems.reference import pyvrp_route, reference_routes
+from paretolab.routing.search.reference import pyvrp_route, pyvrp_tour
+
+
+def reference_routes(instances):
+    return instances.problem.reference_routes(instances)
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 7])
@@ -29,9 +32,9 @@ def test_pyvrp_by_itself_finds_the_best_and_betters_a_poor_start():
     instances = draw("op", "unif", 6, 1, np.random.default_rng(0))
     cost, prizes = np.rint(1000 * cdist(*instances.points[[0, 0]])), instances.prizes[0]
     for start in (None, np.arange(7)):
-        assert length_of(cost, pyvrp_route(cost, 50, start=start)) == shortest_length(cost)
+        assert length_of(cost, pyvrp_tour(cost, 50, start)) == shortest_length(cost)
     for start in (None, np.array([0])):
-        route = pyvrp_route(cost, 200, prizes, 2000, start)
+        route = pyvrp_route(cost, prizes, 2000, 200, start)
         assert prizes[route].sum() == pytest.approx(most_prize(cost, prizes, 2000))
 
 

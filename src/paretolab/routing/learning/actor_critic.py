@@ -7,8 +7,8 @@ from torch import Tensor
 from paretolab.rl.losses.ppo import clipped_loss, is_clipped
 from paretolab.rl.losses.returns import gae
 from paretolab.routing.learning import signals
+from paretolab.routing.learning.settings import A2cSettings, PpoSettings
 from paretolab.routing.learning.trainer import Metrics, Trainer
-from paretolab.routing.methods import A2c, Ppo
 from paretolab.routing.model.network import Model, Policy
 from paretolab.routing.model.rollouts import Episodes, Sampling
 from paretolab.routing.problems.environment import Environment
@@ -17,7 +17,7 @@ _SHARED_ERROR_WEIGHT = 0.1
 
 
 class A2cTrainer(Trainer):
-    def __init__(self, settings: A2c, model: Model) -> None:
+    def __init__(self, settings: A2cSettings, model: Model) -> None:
         super().__init__(settings, model)
         self._settings = settings
         self._critic, self._critic_optimiser = self.add_critic(settings)
@@ -44,7 +44,7 @@ class A2cTrainer(Trainer):
 
 
 class PpoTrainer(A2cTrainer):
-    _settings: Ppo
+    _settings: PpoSettings
 
     def _improve(self, policy: Policy, episodes: Episodes, advantage: Tensor) -> Metrics:
         clip, own = self._settings.clip, self.own_moves(episodes)

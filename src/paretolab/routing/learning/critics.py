@@ -5,9 +5,10 @@ from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
 from paretolab.routing.model.architecture import Critic
-from paretolab.routing.model.encoder import FEATURES, Encoder, node_features, spacings
+from paretolab.routing.model.encoder import Encoder, feature_count
 from paretolab.routing.model.network import Model
 from paretolab.routing.problems.environment import Environment, State
+from paretolab.routing.problems.problem import RoutingProblem
 
 Q_PER_SCORE = 0.05
 """Scores are on the scale of logits, and moves differ by a few hundredths in return."""
@@ -18,9 +19,9 @@ _VALUE_GRADIENT = 0.02
 class ReencodingCritic(nn.Module):
     """Writes the state into the nodes' features, and encodes them anew for every state."""
 
-    def __init__(self, kind: str, shape: Critic, twins: int) -> None:
+    def __init__(self, problem: RoutingProblem, shape: Critic, twins: int) -> None:
         super().__init__()
-        self.encoder = Encoder(FEATURES[kind] + 5, shape)
+        self.encoder = Encoder(feature_count(problem) + 5, shape)
         self.out = nn.Linear(shape.width, 2 * twins)
 
     def forward(self, environment: Environment, state: State) -> tuple[Tensor, Tensor]:
@@ -30,9 +31,9 @@ class ReencodingCritic(nn.Module):
         allowed = state.allowed.flatten(1, -2).float()
         here, goal = (one_hot(node, nodes + 1)[..., :nodes].float() for node in (current, first))
         remaining = state.remaining.flatten(1).unsqueeze(-1).expand_as(allowed)
-        apart = spacings(environment)
+        apart = environment.spacings()
         marks = torch.stack([allowed, here, goal, remaining, here @ apart], -1)
-        fixed = node_features(environment).unsqueeze(1).expand(-1, states, -1, -1)
+        fixed = environment.features().unsqueeze(1).expand(-1, states, -1, -1)
         features = torch.cat([fixed, marks], -1).flatten(0, 1)
         encoded = self.encoder(features, apart.repeat_interleave(states, 0))
         scores, shares = self.out(encoded).movedim(-1, 0).unflatten(1, state.current.shape).chunk(2)
@@ -43,8 +44,10 @@ def make_critic(actor: Model, shape: Critic, twins_of_q: int = 0) -> nn.Module:
     """A V critic, or with `twins_of_q` that many Q critics on one encoder."""
     twins = max(twins_of_q, 1)
     if shape.kind == "reencode":
-        return ReencodingCritic(actor.kind, shape, twins).to(actor.device)
-    return Model(actor.kind, shape, moves=twins_of_q > 0, value=True, twins=twins).to(actor.device)
+        return ReencodingCritic(actor.problem, shape, twins).to(actor.device)
+    return Model(actor.problem, shape, moves=twins_of_q > 0, value=True, twins=twins).to(
+        actor.device
+    )
 
 
 def q_values(scores: Tensor, value: Tensor, p: Tensor) -> Tensor:

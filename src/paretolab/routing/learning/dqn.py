@@ -9,20 +9,19 @@ from paretolab.rl.losses.dqn import double_q_target
 from paretolab.rl.optimisers.schedules import decayed
 from paretolab.routing.learning.critics import Q_PER_SCORE, q_values
 from paretolab.routing.learning.off_policy import QFitting, following
+from paretolab.routing.learning.settings import DqnSettings
 from paretolab.routing.learning.trainer import Metrics, Trainer
-from paretolab.routing.methods import Dqn
 from paretolab.routing.model.network import Model
 from paretolab.routing.model.rollouts import Episodes, Sampling
 from paretolab.routing.problems.environment import Environment
 
-_TEMPERATURES = {"tsp": 0.025, "op": 0.08}
 _UNIFORM, _BARRED = 1e6, 1e20
 
 
 class DqnTrainer(Trainer):
     greedy_start = True
 
-    def __init__(self, settings: Dqn, model: Model) -> None:
+    def __init__(self, settings: DqnSettings, model: Model) -> None:
         super().__init__(settings, model)
         self._settings, self._fitting = settings, QFitting(settings, model)
 
@@ -31,7 +30,7 @@ class DqnTrainer(Trainer):
     ) -> tuple[Episodes, Metrics]:
         s = self._settings
         epsilon = decayed(*s.epsilon, s.steps / 4, self.step)
-        softness = s.exploration_temperature or _TEMPERATURES[environment.kind]
+        softness = s.exploration_temperature or self.model.problem.exploration_temperature
         temperature = _UNIFORM if s.exploration == "uniform" else softness / Q_PER_SCORE
         with torch.no_grad():
             played = self.explore(

@@ -13,10 +13,9 @@ from paretolab.rl.masking import chosen
 from paretolab.rl.replay import Replay
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.critics import q_values
-from paretolab.routing.methods import Dqn, Sac
+from paretolab.routing.learning.settings import ReplaySettings
 from paretolab.routing.model.rollouts import Episodes
 from paretolab.routing.problems.environment import Environment, State, make_environment
-from paretolab.routing.problems.instances import Instances
 
 _STEP_FIELDS = (*State._fields, *Episodes._fields[1:])
 
@@ -31,9 +30,9 @@ class EpisodeReplay:
         self, environment: Environment, episodes: Episodes, rng: np.random.Generator
     ) -> tuple[Environment, Episodes]:
         """Keep a batch, and draw one of the same size."""
-        fields = {n: a for n, a in vars(environment.instances).items() if a is not None}
+        fields = dict(environment.instances.arrays)
         steps = episodes.actions.shape[2]
-        filled = np.arange(environment.nodes).clip(max=steps - 1)
+        filled = np.arange(environment.max_steps).clip(max=steps - 1)
         for name, field in zip(_STEP_FIELDS, (*episodes.states, *episodes[1:]), strict=True):
             fields[name] = field.cpu().numpy()[:, :, filled]
         replay = self._by_nodes[environment.nodes]
@@ -43,7 +42,7 @@ class EpisodeReplay:
         drawn = replay.sample(environment.count, rng)
         tensors = [torch.from_numpy(drawn.pop(n)).to(environment.device) for n in _STEP_FIELDS]
         again = Episodes(State(*tensors[:4]), *tensors[4:]).trimmed()
-        return make_environment(Instances(**drawn), environment.device), again
+        return make_environment(environment.instances.replace(**drawn), environment.device), again
 
     def state(self) -> dict[int, Any]:
         return {nodes: replay.state() for nodes, replay in self._by_nodes.items()}
@@ -56,7 +55,7 @@ class EpisodeReplay:
 class QFitting:
     """Fits a Q network to n-step targets from a copy that trails it."""
 
-    def __init__(self, settings: Dqn | Sac, online: nn.Module) -> None:
+    def __init__(self, settings: ReplaySettings, online: nn.Module) -> None:
         self._settings = settings
         self._target = copy.deepcopy(online).eval()
         self._pairs = list(zip(_floats(self._target), _floats(online), strict=True))

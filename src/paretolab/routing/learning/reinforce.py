@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from paretolab.routing.learning import signals
+from paretolab.routing.learning.settings import ReinforceSettings
 from paretolab.routing.learning.trainer import Metrics, Trainer
-from paretolab.routing.methods import Reinforce
 from paretolab.routing.model.network import Model
 from paretolab.routing.model.rollouts import Episodes, Sampling, play
 from paretolab.routing.problems.environment import Environment
@@ -18,13 +18,13 @@ _DECAY = 0.8
 
 
 class ReinforceTrainer(Trainer):
-    def __init__(self, settings: Reinforce, model: Model) -> None:
+    def __init__(self, settings: ReinforceSettings, model: Model) -> None:
         super().__init__(settings, model)
         self._settings = s = settings
         self._means: dict[int, float] = {}
         """The running mean for each turn in the mix of sizes and prizes."""
         self._best = copy.deepcopy(model).eval() if s.baseline == "rollout" else None
-        if s.baseline == "critic":
+        if s.has_critic:
             self._critic, self._critic_optimiser = self.add_critic(settings)
 
     def update(

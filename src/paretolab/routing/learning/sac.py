@@ -11,8 +11,8 @@ from paretolab.rl.optimisers.temperature import Temperature
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.critics import q_values
 from paretolab.routing.learning.off_policy import QFitting, following
+from paretolab.routing.learning.settings import SacSettings
 from paretolab.routing.learning.trainer import Metrics, Trainer
-from paretolab.routing.methods import Sac
 from paretolab.routing.model.network import Model
 from paretolab.routing.model.rollouts import Episodes, Sampling
 from paretolab.routing.problems.environment import Environment
@@ -23,7 +23,7 @@ _TEMPERATURE_BOUNDS = (1e-4, 10.0)
 class SacTrainer(Trainer):
     greedy_start = True
 
-    def __init__(self, settings: Sac, model: Model) -> None:
+    def __init__(self, settings: SacSettings, model: Model) -> None:
         super().__init__(settings, model)
         self._settings = s = settings
         self._critics, self._critic_optimiser = self.add_critic(s, twins_of_q=2)
@@ -48,7 +48,7 @@ class SacTrainer(Trainer):
         one_step = episodes.rewards + episodes.discount * following(value)
         critic_loss = self._fitting.loss(q, target_q.amin(0), one_step, episodes)
         self._critic_optimiser.step(critic_loss)
-        own = slice(environment.kind == "tsp", None)
+        own = slice(not environment.has_depot, None)  # a free start is not the actor's to learn
         loss = actor_loss(p[:, :, own], log_p[:, :, own], q[..., own, :], temperature)
         self.optimiser.step(loss)
 

@@ -8,7 +8,7 @@ from paretolab.rl.masking import bounded_distribution, chosen, entropy
 from paretolab.routing.model.network import Policy
 from paretolab.routing.model.rollouts import Episodes
 
-_SMALLEST_DEVIATION = 0.01
+_SMALLEST_STD = 0.01
 
 
 class Choices(NamedTuple):
@@ -45,7 +45,7 @@ def scaled(advantage: Tensor, live: Tensor) -> Tensor:
     """
     axes = (1, 2) if advantage.shape[1] > 1 else (0, 1, 2)
     squares = (advantage.square() * live).sum(axes, keepdim=True) / live.sum(axes, keepdim=True)
-    return advantage / (squares.sqrt() + _SMALLEST_DEVIATION)
+    return advantage / (squares.sqrt() + _SMALLEST_STD)
 
 
 def regression_loss(error: Tensor, live: Tensor, shared_weight: float) -> Tensor:

@@ -11,7 +11,7 @@ from paretolab.rl.optimisers.optimiser import Optimiser
 from paretolab.rl.optimisers.schedules import Schedule, rate_share
 from paretolab.routing.learning import signals
 from paretolab.routing.learning.critics import make_critic
-from paretolab.routing.methods import A2c, ModelMethod, PolicyGradient, Reinforce, Sac
+from paretolab.routing.learning.settings import CriticSettings, EntropySettings, ModelSettings
 from paretolab.routing.model.network import Model, Policy
 from paretolab.routing.model.rollouts import FREE, Episodes, Sampling, best_first_moves, play
 from paretolab.routing.problems.environment import Environment
@@ -24,11 +24,11 @@ class Trainer(ABC):
     """A tour's first city is free, so values cannot tell them apart. A method that acts on values
     would wander over all of them, and have to learn the tour from each."""
 
-    def __init__(self, settings: ModelMethod, model: Model) -> None:
+    def __init__(self, settings: ModelSettings, model: Model) -> None:
         self.model, self._common = model, settings
         self.step = 0
         self._optimisers: list[tuple[Optimiser, float, Schedule]] = []
-        self._forced = round(settings.forced_starts * settings.rollouts)
+        self._forced = settings.forced_rollouts
         self.optimiser = self.optimiser_for(model, settings.learning_rate)
 
     @property
@@ -61,7 +61,7 @@ class Trainer(ABC):
         return optimiser
 
     def add_critic(
-        self, settings: Reinforce | A2c | Sac, twins_of_q: int = 0
+        self, settings: CriticSettings, twins_of_q: int = 0
     ) -> tuple[nn.Module, Optimiser]:
         critic = make_critic(self.model, settings.critic, twins_of_q)
         rate = settings.critic_learning_rate
@@ -69,13 +69,13 @@ class Trainer(ABC):
 
     def descend(
         self,
-        settings: Reinforce | PolicyGradient | A2c,
+        settings: EntropySettings,
         losses: Tensor,
         entropy: Tensor,
         own: Tensor,
     ) -> Metrics:
         """Update the policy on the `own` steps' losses, less the entropy bonus."""
-        bonus = settings.entropy_weight(self.model.kind, self.progress)
+        bonus = settings.entropy_weight(self.model.problem, self.progress)
         loss = signals.mean(losses - bonus * entropy, own)
         self.optimiser.step(loss)
         return {"actor_loss": loss, "entropy": signals.mean(entropy, own)}
@@ -90,11 +90,11 @@ class Trainer(ABC):
     def explore(self, policy: Policy, sampling: Sampling) -> Episodes:
         environment, rollouts = policy.environment, self._common.rollouts
         moves = torch.full((environment.count, rollouts), FREE, device=environment.device)
-        if self.greedy_start and environment.kind == "tsp":
+        if self.greedy_start and not environment.has_depot:
             moves[:] = best_first_moves(policy, 1)
         if self._forced:
-            allowed = environment.start(1).allowed[:, 0].cpu().numpy()
-            allowed[:, 0] = environment.kind == "tsp"  # staying at the depot is no start
+            allowed = environment.start(1).allowed[:, 0].cpu().numpy().copy()
+            allowed[:, 0] &= not environment.has_depot  # staying at the depot is no start
             order = np.argsort(sampling.rng.random(allowed.shape) - allowed)
             choices = allowed.sum(1, keepdims=True)
             spread = np.take_along_axis(order, np.arange(self._forced) % choices.clip(1), 1)

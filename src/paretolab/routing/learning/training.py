@@ -1,7 +1,7 @@
 """The training loop: fresh instances, validation, curves and checkpoints."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
@@ -13,14 +13,15 @@ from paretolab.errors import InputError
 from paretolab.rl.exploration import seed_weights
 from paretolab.rl.finite import require_finite
 from paretolab.rl.weights import WEIGHTS_FILE, choose_device
-from paretolab.routing.methods import ModelMethod
+from paretolab.routing.learning.settings import ModelSettings
+from paretolab.routing.learning.trainer import Trainer
 from paretolab.routing.model.decoding import decode
 from paretolab.routing.model.network import Model, load_model, save_model
-from paretolab.routing.problems.checker import objectives
 from paretolab.routing.problems.environment import make_environment
-from paretolab.routing.problems.instances import Instances, draw, standard
-from paretolab.routing.settings import RoutingProblem
+from paretolab.routing.problems.instances import Instances
+from paretolab.routing.problems.problem import RoutingProblem
 from paretolab.study.context import Context
+from paretolab.study.domain import VALIDATION
 
 
 @dataclass
@@ -32,14 +33,18 @@ class _Progress:
     """Each step's metrics since the last point on the curves."""
 
 
-def train(method: ModelMethod, problem: RoutingProblem, context: Context) -> None:
+def train(
+    method: ModelSettings,
+    make_trainer: Callable[[Model], Trainer],
+    problem: RoutingProblem,
+    context: Context,
+) -> None:
     model = _first_model(method, problem, context).to(choose_device(method.device))
-    trainer = method.trainer(model)
-    sign = -1 if problem.kind == "tsp" else 1
-    mix = list(product(method.prizes or [problem.prize], method.sizes or [problem.size]))
+    trainer, sign = make_trainer(model), problem.objective.sign
+    turns = list(product(method.prizes or [problem.prize], method.sizes or [problem.size]))
+    variants = {(prize, size): problem.varied(size, prize) for prize, size in turns}
     validation = [
-        standard(problem.kind, prize, size, method.validation_instances, "validation")
-        for prize, size in dict.fromkeys(mix)
+        each.standard(method.validation_instances, VALIDATION) for each in variants.values()
     ]
     progress = _Progress()
 
@@ -66,8 +71,7 @@ def train(method: ModelMethod, problem: RoutingProblem, context: Context) -> Non
         validate()
     while progress.step < method.steps:
         step, rng = progress.step, context.rng("step", progress.step)
-        prize, size = mix[step % len(mix)]
-        instances = draw(problem.kind, prize, size, method.batch_size, rng)
+        instances = variants[turns[step % len(turns)]].generate(method.batch_size, rng)
         trainer.begin(step)
         episodes, metrics = trainer.update(make_environment(instances, model.device), rng)
         metrics = {"training_objective": sign * episodes.returns.mean()} | metrics
@@ -87,11 +91,11 @@ def train(method: ModelMethod, problem: RoutingProblem, context: Context) -> Non
     save_model(context.folder / WEIGHTS_FILE, model)
 
 
-def _first_model(method: ModelMethod, problem: RoutingProblem, context: Context) -> Model:
+def _first_model(method: ModelSettings, problem: RoutingProblem, context: Context) -> Model:
     seed_weights(context.rng("weights"))
     if not method.weights:
-        return Model(problem.kind, method.model, value=method.values_states)
-    saved = load_model(context.files["weights"], problem.kind)
+        return Model(problem, method.model, value=method.values_states)
+    saved = load_model(context.files["weights"], problem)
     if method.steps and bool(saved.values) != method.values_states:
         has, needs = ("Q values", "a policy") if saved.values else ("a policy", "Q values")
         raise InputError(
@@ -105,6 +109,9 @@ def _greedy_objective(model: Model, sets: Sequence[Instances]) -> float:
     """The geometric mean over the sets, so that large sizes and prizes count no more."""
     model.eval()
     unused = np.random.default_rng(0)
-    means = [objectives(each, decode(model, each, "greedy", 1, unused)).mean() for each in sets]
+    means = [
+        each.problem.objectives(each, decode(model, each, "greedy", 1, unused)).mean()
+        for each in sets
+    ]
     model.train()
     return float(np.prod(np.power(means, 1 / len(means))))

@@ -15,7 +15,7 @@ class Architecture(Settings):
     heads: int = Field(4, ge=1, le=64)
     """Attention heads, which must divide the width."""
     expansion: int = Field(2, ge=1, le=8)
-    """The width of each block's perceptron, in widths."""
+    """The width of each block's MLP, in widths."""
     norm: Literal["layer", "instance", "batch"] = "layer"
     """`layer` comes before each part of a block, and the published two after it."""
     distance_terms: bool = True

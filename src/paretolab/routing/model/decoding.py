@@ -1,14 +1,13 @@
 """Routes from a model: greedy, sampled, from many starts, and on the square's symmetries."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import torch
 
 from paretolab.rl.masking import masked_distribution
 from paretolab.routing.model.network import Model, Policy
-from paretolab.routing.model.rollouts import Episodes, Sampling, best_first_moves, play
+from paretolab.routing.model.rollouts import Sampling, best_first_moves, play
 from paretolab.routing.problems.environment import make_environment
 from paretolab.routing.problems.instances import Floats, Instances, Routes
 from paretolab.routing.settings import SYMMETRIES, Decoding
@@ -21,14 +20,14 @@ _GPU_CHUNK = 4_000_000
 def mirrored(instances: Instances, symmetry: int) -> Instances:
     """One of the unit square's 8 symmetries, 0 being none."""
     points = instances.points[..., ::-1] if symmetry & 4 else instances.points
-    return replace(instances, points=np.where([symmetry & 1, symmetry & 2], 1 - points, points))
+    return instances.replace(points=np.where([symmetry & 1, symmetry & 2], 1 - points, points))
 
 
 def decode(
     model: Model, instances: Instances, decoding: Decoding, samples: int, rng: np.random.Generator
 ) -> Routes:
     """The best of the decoding's routes for each instance."""
-    size = instances.nodes - (instances.kind == "op")
+    size = instances.nodes - model.problem.environment_class().has_depot
     rollouts = {"greedy": 1, "sample": samples}.get(decoding, size)
     sampling = Sampling(rng) if decoding == "sample" else None
     symmetries = SYMMETRIES if decoding == "augment" else 1
@@ -83,15 +82,6 @@ def _candidates(
         policy = _policy(model, mirrored(instances, symmetry))
         first_moves = None if sampling else best_first_moves(policy, rollouts)
         episodes = play(policy, rollouts, sampling, first_moves, keep_states=False)
-        routes.append(_routes(episodes, instances))
+        routes.append(policy.environment.routes(episodes.actions))
         returns.append(episodes.returns.cpu().numpy())
     return np.concatenate(routes, 1), np.concatenate(returns, 1)
-
-
-def _routes(episodes: Episodes, instances: Instances) -> Routes:
-    moves: Routes = episodes.actions.cpu().numpy()
-    if instances.kind == "tsp":
-        return moves
-    routes = np.zeros((*moves.shape[:2], instances.nodes), np.int64)
-    routes[..., 1 : moves.shape[2]] = moves[..., :-1]
-    return routes

@@ -125,63 +125,47 @@ def _choose(
 
 
 @_exact
-def play(
-    tables: tuple[Floats, Floats, Floats],
-    orienteering: bool,
-    problem: Arrays,
-    start: Arrays,
+def decide(
+    decoder: tuple[Floats, Floats, Floats, Floats, bool],
     choice: tuple[float, float, Floats, Whole],
+    step: int,
+    state: Arrays,
+    done: Mask,
     history: Arrays,
-    outcome: Arrays,
-) -> None:
-    """Fill `outcome`, and as many steps of `history` as it has. `start` is used up."""
-    factors, values, direct = tables
-    legs, prizes, budget = problem
-    current, first, remaining, allowed = start
+) -> Whole:
+    """Each rollout's move at this `step`. The state goes into `history`, if that has room."""
+    factors, values, direct, budget, has_budget = decoder
     clip, temperature, draws, first_moves = choice
-    actions, rewards, discount = outcome
+    current, first, remaining, allowed = state
     count, rollouts, nodes = allowed.shape
+    moves = np.empty((count, rollouts), np.int64)
     rows, sums = np.empty((rollouts, 2), np.int64), np.empty(nodes, np.float32)
     weights = np.empty((rollouts, factors.shape[2], nodes), np.float32)
-    scores = np.empty((rollouts, values.shape[2]), np.float32)
+    scores = np.zeros((rollouts, values.shape[2]), np.float32)
+    currents, firsts, remainders, masks = history
     for i in range(count):
-        going = True
-        for step in range(nodes):
-            if step < history[0].shape[2]:
-                for r in range(rollouts):
-                    history[0][i, r, step], history[1][i, r, step] = current[i, r], first[i, r]
-                    history[2][i, r, step] = remaining[i, r]
-                    for node in range(nodes):
-                        history[3][i, r, step, node] = allowed[i, r, node]
-            if not going:
-                continue
-            for r in range(rollouts):
-                goal = first[i, r]
-                if orienteering:
-                    share = remaining[i, r] / max(budget[i], np.float32(1e-9))
-                    goal = min(max(int(share * np.float32(BUDGET_LEVELS)), 0), BUDGET_LEVELS - 1)
-                rows[r, 0], rows[r, 1] = current[i, r], nodes + 1 + goal
+        going = False
+        for r in range(rollouts):
+            going |= not done[i, r]
+            goal = first[i, r]
+            if has_budget:
+                share = remaining[i, r] / max(budget[i], np.float32(1e-9))
+                goal = min(max(int(share * np.float32(BUDGET_LEVELS)), 0), BUDGET_LEVELS - 1)
+            rows[r, 0], rows[r, 1] = current[i, r], nodes + 1 + goal
+            if step < currents.shape[2]:
+                currents[i, r, step], firsts[i, r, step] = current[i, r], first[i, r]
+                remainders[i, r, step] = remaining[i, r]
+                for node in range(nodes):
+                    masks[i, r, step, node] = allowed[i, r, node]
+        if going:
             _attend(factors[i], rows, allowed[i], weights)
             _read(weights, values[i], direct[i], rows, scores)
-            going = False
-            for r in range(rollouts):
-                move = first_moves[i, r]
-                if step or move < 0:
-                    draw = draws[i, r, step]
-                    move = _choose(scores[r], allowed[i, r], sums, clip, temperature, draw)
-                length = legs[i, current[i, r], move]
-                allowed[i, r, move] = False
-                if orienteering:
-                    done, reward = move == 0, prizes[i, move]
-                    remaining[i, r] -= length
-                    for node in range(1, nodes):
-                        fits = legs[i, move, node] + legs[i, 0, node] <= remaining[i, r]
-                        allowed[i, r, node] &= fits and not done
-                    allowed[i, r, 0] = True
-                else:
-                    first[i, r] = first[i, r] if step else move
-                    done = step == nodes - 1
-                    reward = -(length + legs[i, first[i, r], move]) if done else -length
-                current[i, r] = actions[i, r, step] = move
-                rewards[i, r, step], discount[i, r, step] = reward, not done
-                going |= not done
+        for r in range(rollouts):
+            if done[i, r]:
+                moves[i, r] = allowed[i, r].argmax()
+            elif step or first_moves[i, r] < 0:
+                draw = draws[i, r, step]
+                moves[i, r] = _choose(scores[r], allowed[i, r], sums, clip, temperature, draw)
+            else:
+                moves[i, r] = first_moves[i, r]
+    return moves

@@ -10,13 +10,14 @@ from paretolab.errors import InputError
 from paretolab.rl.networks.attention import tanh_clipped
 from paretolab.rl.weights import WEIGHTS_FILE, load_weights, save_weights
 from paretolab.routing.model.architecture import Architecture
-from paretolab.routing.model.encoder import FEATURES, Encoder, node_features, spacings
+from paretolab.routing.model.encoder import Encoder, feature_count
 from paretolab.routing.model.pointer import Pointer
 from paretolab.routing.model.tables import Tables
 from paretolab.routing.problems.environment import Environment, State
+from paretolab.routing.problems.kinds import KINDS
+from paretolab.routing.problems.problem import RoutingProblem
 
 SHIPPED = Path(__file__).parent / "shipped"
-NAMES = {"tsp": "the travelling salesman problem (tsp)", "op": "orienteering (op)"}
 
 _KIND = "routing model"
 _VALUE_FEATURES = 12
@@ -63,17 +64,17 @@ class Model(nn.Module):
 
     def __init__(
         self,
-        kind: str,
+        problem: RoutingProblem,
         shape: Architecture,
         moves: bool = True,
         value: bool = False,
         twins: int = 1,
     ) -> None:
         super().__init__()
-        self.kind, self.shape = kind, shape
-        self.encoder = Encoder(FEATURES[kind], shape)
-        features = _VALUE_FEATURES if value else 0
-        self.pointers = nn.ModuleList(Pointer(kind, shape, moves, features) for _ in range(twins))
+        self.problem, self.shape = problem, shape
+        self.encoder = Encoder(feature_count(problem), shape)
+        rules, features = problem.environment_class(), _VALUE_FEATURES if value else 0
+        self.pointers = nn.ModuleList(Pointer(rules, shape, moves, features) for _ in range(twins))
         self.values = nn.ModuleList(ValueHead(shape.width) for _ in range(twins if value else 0))
 
     @property
@@ -96,29 +97,35 @@ class Model(nn.Module):
         return torch.stack(scores), torch.stack(values)
 
     def _encode(self, environment: Environment) -> Tensor:
-        if environment.kind != self.kind:
-            raise InputError(f"The model is for {NAMES[self.kind]}, not {NAMES[environment.kind]}.")
-        encoded: Tensor = self.encoder(node_features(environment), spacings(environment))
+        given = environment.instances.problem
+        if given.name != self.problem.name:
+            raise InputError(f"The model is for {self.problem.title}, not {given.title}.")
+        encoded: Tensor = self.encoder(environment.features(), environment.spacings())
         return encoded
 
 
 def save_model(path: Path, model: Model) -> None:
-    about = {"problem": model.kind, "shape": model.shape.as_json(), "value": bool(model.values)}
+    about = {
+        "problem": model.problem.name,
+        "shape": model.shape.as_json(),
+        "value": bool(model.values),
+    }
     save_weights(path, _KIND, model.state_dict(), about)
 
 
-def load_model(path: Path | None, kind: str) -> Model:
+def load_model(path: Path | None, problem: RoutingProblem) -> Model:
     """From a weights file or a run's folder, or with None the model that paretolab ships."""
-    path = Path(path or SHIPPED / f"{kind}.safetensors")
+    path = Path(path or SHIPPED / f"{problem.name}.safetensors")
     path = path / WEIGHTS_FILE if path.is_dir() else path
     if not path.exists():
         raise InputError(f"{path}: no such file. Name a routing learner's weights, or its folder.")
     tensors, about = load_weights(path, _KIND)
+    if (name := str(about.get("problem", problem.name))) != problem.name:
+        title = KINDS[name].title if name in KINDS else repr(name)
+        raise InputError(f"{path}: the model is for {title}, not {problem.title}.")
     try:
-        model = Model(about["problem"], Architecture(**about["shape"]), value=about["value"])
+        model = Model(problem, Architecture(**about["shape"]), value=about["value"])
         model.load_state_dict(tensors)
     except (KeyError, TypeError, ValueError, RuntimeError):
         raise InputError(f"{path}: the weights do not fit the model that it describes.") from None
-    if model.kind != kind:
-        raise InputError(f"{path}: the model is for {NAMES[model.kind]}, not {NAMES[kind]}.")
     return model.eval()

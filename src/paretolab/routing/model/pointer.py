@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from paretolab.routing.model.architecture import Architecture
-from paretolab.routing.model.encoder import initial_slopes, spacings
+from paretolab.routing.model.encoder import initial_slopes
 from paretolab.routing.model.kernels import BUDGET_LEVELS
 from paretolab.routing.model.tables import Tables
 from paretolab.routing.problems.environment import Environment
@@ -19,11 +19,13 @@ _KEY_SCALE, _SLOPE, _CORNER_SLOPE = 1.5, 3.0, 8.0
 class Pointer(nn.Module):
     """Its outputs are a score for each node, if it scores `moves`, and then `features` more."""
 
-    def __init__(self, kind: str, shape: Architecture, moves: bool, features: int) -> None:
+    def __init__(
+        self, rules: type[Environment], shape: Architecture, moves: bool, features: int
+    ) -> None:
         super().__init__()
         width, self.heads = shape.width, shape.heads
         self.nowhere = nn.Parameter(torch.randn(width))
-        self.knots = nn.Parameter(torch.randn(_BUDGET_KNOTS, width)) if kind == "op" else None
+        self.knots = nn.Parameter(torch.randn(_BUDGET_KNOTS, width)) if rules.has_budget else None
         self.here, self.goal = (nn.Linear(width, 2 * width, bias=False) for _ in range(2))
         self.glimpse = nn.Linear(width, 2 * width, bias=False)
         self.key = nn.Linear(width, width, bias=False) if moves else None
@@ -32,7 +34,7 @@ class Pointer(nn.Module):
         self.slope = nn.Parameter(torch.ones(())) if shape.distance_terms and moves else None
         # A tour is far easier to learn if it always starts in one corner. Left alone, the model
         # finds that out early or never.
-        opens = shape.distance_terms and moves and kind == "tsp"
+        opens = shape.distance_terms and moves and not rules.has_depot
         self.corner = nn.Parameter(-torch.ones(2)) if opens else None
 
     def forward(self, environment: Environment, encoded: Tensor) -> Tables:
@@ -47,7 +49,7 @@ class Pointer(nn.Module):
 
         logits = self._heads(queries) @ (glimpse_keys.mT * (self.heads / width) ** 0.5)
         direct = direct @ key.mT
-        apart = pad(spacings(environment), (0, 0, 0, direct.shape[1] - nodes))
+        apart = pad(environment.spacings(), (0, 0, 0, direct.shape[1] - nodes))
         if self.slopes is not None:
             logits = logits - self.slopes * apart[:, None]
         if self.slope is not None:

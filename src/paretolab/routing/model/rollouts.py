@@ -62,9 +62,10 @@ def best_first_moves(policy: Policy, count: int) -> Tensor:
     Where fewer are allowed, the best stands in for the rest.
     """
     state = policy.environment.start(1)
-    scores = torch.where(state.allowed, policy.scores(state), -torch.inf)[:, 0]
-    if policy.environment.kind == "op":  # staying at the depot is the last resort
+    scores = policy.scores(state)[:, 0]
+    if policy.environment.has_depot:  # staying there is the last resort
         scores[:, 0] = torch.finfo(scores.dtype).min
+    scores = torch.where(state.allowed[:, 0], scores, -torch.inf)
     ordered, moves = scores.sort(dim=-1, descending=True, stable=True)
     return torch.where(ordered.isfinite(), moves, moves[:, :1])[:, :count]
 
@@ -80,7 +81,7 @@ def play(
 ) -> Episodes:
     """Greedy without `sampling`. Without `keep_states`, `states` holds only the first."""
     environment = policy.environment
-    shape = (environment.count, rollouts, environment.nodes)
+    shape = (environment.count, rollouts, environment.max_steps)
     draws = sampling.draws(shape) if sampling else np.full(shape, 2, np.float32)
     temperature = sampling.temperature if sampling else 1.0
     if first_moves is None:
@@ -110,6 +111,8 @@ def _play_in_torch(
             break
         if keep_states:
             states.append(state)
+    else:
+        raise environment.unfinished()
     history = State(*(torch.stack(field, 2) for field in zip(*states, strict=True)))
     discount = 1 - torch.stack(ends, 2).float()
     return Episodes(history, torch.stack(actions, 2), torch.stack(rewards, 2), discount)
@@ -119,19 +122,22 @@ def _play_compiled(
     policy: Policy, draws: Tensor, temperature: float, first_moves: Tensor, keep_states: bool
 ) -> Episodes:
     environment = policy.environment
-    count, rollouts, nodes = draws.shape
+    count, rollouts, steps = draws.shape
     start = environment.start(rollouts)
-    kept = (count, rollouts, nodes if keep_states else 1)
+    kept = (count, rollouts, steps if keep_states else 1)
     history = State(*(field.new_empty(*kept, *field.shape[2:]) for field in start))
-    outcome = (torch.zeros_like(draws, dtype=torch.long), *(torch.zeros_like(draws) for _ in "rd"))
-    problem = (environment.legs, environment.prizes, environment.budget)
-    kernels.play(
-        policy.tables.arrays(),
-        environment.kind == "op",
-        tuple(map(as_array, problem)),
-        tuple(as_array(field).copy() for field in start),
-        (float(policy.clip or 0), float(temperature), as_array(draws), as_array(first_moves)),
-        tuple(map(as_array, history)),
-        tuple(map(as_array, outcome)),
-    )
-    return Episodes(history, *outcome).trimmed()
+    state, states = tuple(as_array(field).copy() for field in start), tuple(map(as_array, history))
+    decoder = (*policy.tables.arrays(), as_array(environment.budget), environment.has_budget)
+    choice = (float(policy.clip or 0), float(temperature), as_array(draws), as_array(first_moves))
+    done, outcomes = np.zeros((count, rollouts), bool), []
+    for step in range(steps):
+        action = kernels.decide(decoder, choice, step, state, done, states)
+        reward, done = environment.advance(state, action)
+        outcomes.append((action, reward, done))
+        if done.all():
+            break
+    else:
+        raise environment.unfinished()
+    actions, rewards, ends = (np.stack(part, 2) for part in zip(*outcomes, strict=True))
+    outcome = (actions, rewards.astype(np.float32), (~ends).astype(np.float32))
+    return Episodes(history, *map(torch.from_numpy, outcome)).trimmed()

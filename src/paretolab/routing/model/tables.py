@@ -26,7 +26,7 @@ class Tables(NamedTuple):
     def outputs(self, environment: Environment, state: State, compiled: bool = True) -> Tensor:
         """(instances, ..., outputs). Each state needs an allowed node."""
         goal = state.first.flatten(1)
-        if environment.kind == "op":
+        if environment.has_budget:
             share = state.remaining.flatten(1) / environment.budget.clamp(min=1e-9)[:, None]
             goal = (share * kernels.BUDGET_LEVELS).long().clamp(0, kernels.BUDGET_LEVELS - 1)
         rows = torch.stack([state.current.flatten(1), environment.nodes + 1 + goal], -1)

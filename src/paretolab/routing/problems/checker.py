@@ -1,12 +1,9 @@
-"""Measures routes from the instances alone, sharing no code with what made them."""
+"""The parts of a checker, which measures routes from the instances alone."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paretolab.routing.problems.instances import Floats, Instances, Routes
-
-BUDGET_TOLERANCE = 1e-5
-"""The environments add lengths in single precision."""
 
 
 def lengths(instances: Instances, routes: Routes) -> Floats:
@@ -16,27 +13,22 @@ def lengths(instances: Instances, routes: Routes) -> Floats:
     return np.asarray(legs.sum(axis=1))
 
 
-def objectives(instances: Instances, routes: Routes) -> Floats:
-    """Each route's length for TSP, and its prize for OP. An invalid route raises ValueError."""
-    shape = instances.points.shape[:2]
+def visits(instances: Instances, routes: Routes) -> NDArray[np.int64]:
+    """How often each route names each node, (count, nodes)."""
+    places = routes.astype(np.int64) + instances.nodes * np.arange(len(routes))[:, None]
+    counts = np.bincount(places.ravel(), minlength=len(routes) * instances.nodes)
+    return counts.reshape(len(routes), instances.nodes)
+
+
+def check_nodes(instances: Instances, routes: Routes, places: int) -> None:
+    """Each instance must have a route of so many `places`, which hold its nodes."""
+    shape = (len(instances), places)
     if routes.shape != shape or not np.issubdtype(routes.dtype, np.integer):
         raise ValueError(f"Routes must be {shape} integers, not {routes.shape} {routes.dtype}.")
-    _refuse((routes < 0) | (routes >= instances.nodes), "names a node that does not exist")
-    ordered = np.sort(routes, axis=1)
-    repeated = ordered[:, 1:] == ordered[:, :-1]
-    if instances.prizes is None or instances.budget is None:
-        _refuse(repeated, "visits a node twice")
-        return lengths(instances, routes)
-
-    _refuse(routes[:, :1] != 0, "does not start at the depot")
-    _refuse(repeated & (ordered[:, 1:] != 0), "visits a node twice")
-    _refuse((routes[:, 1:-1] == 0) & (routes[:, 2:] != 0), "goes on after returning to the depot")
-    excess = lengths(instances, routes) - instances.budget
-    _refuse(~(excess[:, None] <= BUDGET_TOLERANCE), "is longer than the budget")
-    collected = np.take_along_axis(instances.prizes, routes, axis=1)
-    return np.asarray(collected.sum(axis=1, where=routes != 0))
+    refuse((routes < 0) | (routes >= instances.nodes), "names a node that does not exist")
 
 
-def _refuse(wrong: NDArray[np.bool_], problem: str) -> None:
+def refuse(wrong: NDArray[np.bool_], fault: str) -> None:
+    """Raise ValueError for the first instance that has a True in `wrong`, (count, ...)."""
     if wrong.any():
-        raise ValueError(f"The route of instance {wrong.any(axis=1).argmax()} {problem}.")
+        raise ValueError(f"The route of instance {wrong.nonzero()[0][0]} {fault}.")

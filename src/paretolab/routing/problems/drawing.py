@@ -5,35 +5,34 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from paretolab.io.figures import COLOURS, figure
-from paretolab.routing.problems.instances import Instances, Routes
+from paretolab.routing.problems.instances import Floats, Instances, Routes
 
 
 def draw_routes(path: Path, instances: Instances, routes: Routes, titles: Sequence[str]) -> None:
-    """One panel for each instance, in a square grid.
-
-    A square marks the start. In OP a node's area shows its prize, and skipped nodes are grey.
-    """
+    """One panel for each instance, in a square grid."""
     columns = math.ceil(math.sqrt(len(instances)))
     rows = math.ceil(len(instances) / columns)
     side_in = 7.0 if len(instances) == 1 else 3.0
     area = float(np.clip(120 * side_in / instances.nodes, 1.5, 24))
     with figure(path, side_in * columns, (side_in + 0.25) * rows) as drawn:
-        panels = zip(instances.points, routes, titles, strict=True)
-        for index, (points, route, title) in enumerate(panels):
+        for index, (route, title) in enumerate(zip(routes, titles, strict=True)):
             axes = drawn.add_subplot(rows, columns, index + 1)
-            areas = np.full(instances.nodes, area)
-            if instances.prizes is not None:
-                prizes = instances.prizes[index]
-                areas *= 0.25 + 2 * prizes / (prizes.max() or 1)
-            visited = np.isin(np.arange(instances.nodes), route)
-            axes.plot(*points[np.append(route, route[0])].T, color=COLOURS[0], linewidth=1.1)
-            for shown, colour in ((~visited, "#b8b8b8"), (visited, COLOURS[0])):
-                x, y = points[shown].T
-                axes.scatter(x, y, s=areas[shown], color=colour, linewidths=0)
-            axes.plot(*points[route[0]], marker="s", markersize=7, color=COLOURS[1])
+            instances.problem.plot(axes, instances[index : index + 1], route, area)
             axes.set_title(title, fontsize=10)
             axes.set_aspect("equal", adjustable="datalim")
             axes.set(xticks=[], yticks=[])
             axes.spines[:].set(visible=True, color="#d0d0d0")
+
+
+def plot_route(axes: Axes, points: Floats, route: Routes, areas: float | Floats) -> None:
+    """A square marks the start, and skipped nodes are grey."""
+    areas = np.broadcast_to(areas, len(points))
+    visited = np.isin(np.arange(len(points)), route)
+    axes.plot(*points[np.append(route, route[0])].T, color=COLOURS[0], linewidth=1.1)
+    for shown, colour in ((~visited, "#b8b8b8"), (visited, COLOURS[0])):
+        x, y = points[shown].T
+        axes.scatter(x, y, s=areas[shown], color=colour, linewidths=0)
+    axes.plot(*points[route[0]], marker="s", markersize=7, color=COLOURS[1])

@@ -1,18 +1,26 @@
-"""TSP and orienteering as batched tensors: any number of rollouts for each instance."""
+"""A problem's dynamics as batched tensors: any number of rollouts for each instance."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from paretolab.routing.problems.instances import Instances
+from paretolab.errors import InputError
+from paretolab.routing.problems.instances import Floats, Instances, Routes
+
+Arrays = tuple[np.ndarray, ...]
+
+CPU = torch.device("cpu")
+_NEAREST = 4
 
 
 class State(NamedTuple):
     """Each field is (instances, ...), and `allowed` has a last axis of nodes.
 
-    A node that is out of reach stays so, which makes this all that the future depends on.
+    This is all that the model sees of an episode, and all that replay keeps.
     """
 
     current: Tensor
@@ -20,7 +28,7 @@ class State(NamedTuple):
     first: Tensor
     """Where the route must end."""
     remaining: Tensor
-    """The budget that is left; 0 in TSP."""
+    """What is left of the budget, or 0 without one."""
     allowed: Tensor
 
 
@@ -31,21 +39,42 @@ class Step(NamedTuple):
 
 
 class Environment(ABC):
-    prizes: Tensor
-    """(instances, nodes); 0 in TSP."""
-    budget: Tensor
-    """(instances,); 0 in TSP."""
+    """An episode's rewards add up to its objective, or to minus that if less is better.
 
-    def __init__(self, instances: Instances, device: torch.device) -> None:
+    An episode that is done while others go on must allow one move, which earns 0 and is done too.
+    """
+
+    has_depot: ClassVar[bool] = True
+    """Routes start at node 0 and end with a move to it. Otherwise the first move is the start."""
+    has_budget: ClassVar[bool] = False
+    """The decoder's goal is then the share of `budget` that remains, and otherwise `first`."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # An inherited kernel would go on playing by the old rules.
+        if cls.advance is not Environment.advance and "advance" not in vars(cls):
+            cls.advance = Environment.advance  # type: ignore[method-assign]
+
+    def __init__(self, instances: Instances, device: torch.device = CPU) -> None:
         self.instances, self.device = instances, device
-        self.kind, self.count, self.nodes = instances.kind, len(instances), instances.nodes
-        self.points = torch.as_tensor(instances.points, dtype=torch.float32, device=device)
+        self.count, self.nodes = len(instances), instances.nodes
+        self.points = self.tensor(instances.points)
         x, y = self.points.unbind(-1)
         self.distances = torch.hypot(x[:, None] - x[..., None], y[:, None] - y[..., None])
         self.legs = torch.nn.functional.pad(self.distances, (0, 0, 0, 1))
         """The distances, and a row of 0 from nowhere."""
-        self.prizes, self.budget = torch.zeros_like(x), torch.zeros_like(x[:, 0])
-        self._rows = torch.arange(self.count, device=device)[:, None]
+        self.budget = torch.zeros_like(x[:, 0])
+        """(instances,): the most that `State.remaining` can be."""
+        self.rows = torch.arange(self.count, device=device)[:, None]
+        """Indexes the instances beside an (instances, rollouts) tensor of nodes."""
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(np.ascontiguousarray(array), dtype=torch.float32, device=self.device)
+
+    @property
+    def max_steps(self) -> int:
+        """The most moves of an episode, and the places of a route."""
+        return self.nodes
 
     @abstractmethod
     def start(self, rollouts: int) -> State: ...
@@ -54,52 +83,87 @@ class Environment(ABC):
     def step(self, state: State, action: Tensor) -> Step:
         """`action` is (instances, rollouts), and must be allowed."""
 
+    def advance(self, state: Arrays, action: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`step` on a CPU, changing the state's arrays in place. It gives the reward and `done`.
 
-class Tsp(Environment):
-    """The first city is free, each move earns minus its length, and the last pays the way home."""
+        A kind may replace this by a compiled kernel, which its subclasses do not inherit.
+        """
+        following, reward, done = self.step(
+            State(*map(torch.from_numpy, state)), torch.tensor(action)
+        )
+        if not (done.all() or following.allowed.any(-1).all()):
+            raise InputError(f"{type(self).__name__}.step left an episode with no allowed move.")
+        # Copied first, since any of them may be a view of the arrays that are to change.
+        *fields, earned, ended = (each.numpy().copy() for each in (*following, reward, done))
+        for array, field in zip(state, fields, strict=True):
+            array[...] = field
+        return earned, ended
 
-    def start(self, rollouts: int) -> State:
-        nowhere = torch.full((self.count, rollouts), self.nodes, device=self.device)
-        allowed = torch.ones(*nowhere.shape, self.nodes, dtype=torch.bool, device=self.device)
-        return State(nowhere, nowhere, torch.zeros_like(nowhere, dtype=torch.float32), allowed)
+    def routes(self, actions: Tensor) -> Routes:
+        """(instances, rollouts, places), from whole episodes' moves."""
+        moves: Routes = actions.cpu().numpy()
+        if self.has_depot:
+            moves = np.concatenate([0 * moves[..., :1], moves[..., :-1]], -1)
+        filling = moves[..., :1].repeat(self.max_steps - moves.shape[2], -1)
+        return np.concatenate([moves, filling], -1)
 
-    def step(self, state: State, action: Tensor) -> Step:
-        first = torch.where(state.first == self.nodes, action, state.first)
-        allowed = state.allowed.scatter(-1, action.unsqueeze(-1), False)
-        done = ~allowed.any(-1)
-        length = self.legs[self._rows, state.current, action]
-        length += done * self.legs[self._rows, first, action]
-        return Step(State(action, first, state.remaining, allowed), -length, done)
+    def walk(self, appeal: Callable[[Floats], Floats]) -> Routes:
+        """Go to the allowed node of most `appeal`, a function of the distances to the nodes.
+
+        The depot is the last resort.
+        """
+        state, actions = self.start(1), []
+        for _ in range(self.max_steps):
+            away = self.legs[self.rows, state.current][:, 0].double().cpu().numpy()
+            scores = self.tensor(appeal(away))[:, None]
+            if self.has_depot:
+                scores[..., 0] = torch.finfo(scores.dtype).min
+            actions.append(scores.masked_fill(~state.allowed, -torch.inf).argmax(-1))
+            state, _, done = self.step(state, actions[-1])
+            if done.all():
+                return self.routes(torch.stack(actions, -1))[:, 0]
+        raise self.unfinished()
+
+    def unfinished(self) -> InputError:
+        return InputError(
+            f"{type(self).__name__}: an episode is not done after {self.max_steps} moves. If it "
+            "may need more, raise `max_steps`."
+        )
+
+    def spacings(self) -> Tensor:
+        """Distances in units of the typical spacing, so that they mean the same at every size."""
+        scaled: Tensor = self.distances * self.nodes**0.5
+        return scaled
+
+    def features(self) -> Tensor:
+        """(instances, nodes, features): the position, and how far the nearest nodes are."""
+        nearest = self.spacings().topk(min(_NEAREST + 1, self.nodes), largest=False).values
+        ranks = torch.arange(1, _NEAREST + 1, device=self.device).clamp(max=self.nodes - 1)
+        return torch.cat([4 * (self.points - 0.5), nearest[..., ranks] - 1], -1)
+
+    def expected_return(self, states: State, actions: Tensor, rewards: Tensor) -> Tensor:
+        """A baseline for each state: what the instance's other rollouts earned at the nodes that it
+        still allows. Returns alone would mostly measure which nodes are left."""
+        return allowed_sum(states, self.usual_rewards(actions, rewards))
+
+    def usual_rewards(self, actions: Tensor, rewards: Tensor) -> Tensor:
+        """(instances, rollouts, nodes): the mean that the other rollouts earned at each node."""
+        earned = rewards.new_zeros(*actions.shape[:2], self.nodes).scatter_add_(
+            -1, actions, rewards
+        )
+        return (earned.sum(1, keepdim=True) - earned) / (earned.shape[1] - 1)
+
+    def soft_loss(self, p: Tensor, actions: Tensor) -> Tensor:
+        """Minus each episode's return, with the gradient that it would have if each choice were
+        `p`, (instances, rollouts, steps, nodes). Only a problem that `is_differentiable` has it."""
+        raise NotImplementedError
 
 
-class Orienteering(Environment):
-    """A move earns the node's prize. Choosing the depot, which is always allowed, ends the episode,
-    and from then on is the only move."""
-
-    def __init__(self, instances: Instances, device: torch.device) -> None:
-        super().__init__(instances, device)
-        self.prizes[:, 1:] = torch.as_tensor(instances.prizes)[:, 1:]
-        self.budget[:] = torch.as_tensor(instances.budget)
-        # From each node, to each other one and on to the depot.
-        self._needed = self.distances + self.distances[:, :1]
-        self._needed[..., 0] = -torch.inf
-
-    def start(self, rollouts: int) -> State:
-        depot = torch.zeros(self.count, rollouts, dtype=torch.long, device=self.device)
-        remaining = self.budget[:, None].repeat(1, rollouts)
-        return State(depot, depot, remaining, self._within_reach(depot, remaining))
-
-    def step(self, state: State, action: Tensor) -> Step:
-        done = action == 0
-        remaining = state.remaining - self.legs[self._rows, state.current, action]
-        allowed = state.allowed & self._within_reach(action, remaining.masked_fill(done, -1))
-        allowed.scatter_(-1, action.unsqueeze(-1), done.unsqueeze(-1))
-        following = State(action, state.first, remaining, allowed)
-        return Step(following, self.prizes.gather(1, action), done)
-
-    def _within_reach(self, node: Tensor, remaining: Tensor) -> Tensor:
-        return self._needed[self._rows, node] <= remaining.unsqueeze(-1)
+def allowed_sum(states: State, of_nodes: Tensor) -> Tensor:
+    """For each step of each rollout, its (instances, rollouts, nodes) values at allowed nodes."""
+    return (states.allowed.float() @ of_nodes.unsqueeze(-1)).squeeze(-1)
 
 
-def make_environment(instances: Instances, device: torch.device) -> Environment:
-    return (Tsp if instances.kind == "tsp" else Orienteering)(instances, device)
+def make_environment(instances: Instances, device: torch.device = CPU) -> Environment:
+    environment: Environment = instances.problem.environment_class()(instances, device)
+    return environment

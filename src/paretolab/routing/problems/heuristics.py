@@ -7,22 +7,26 @@ import numpy as np
 from paretolab.routing.problems.instances import Floats, Instances, Routes
 
 
-def random_routes(instances: Instances, rng: np.random.Generator) -> Routes:
-    """Any allowed node next. For OP, until none fits in the budget."""
-    return _walk(instances, lambda away: rng.random(away.shape))
+def walk(
+    instances: Instances, appeal: Callable[[Floats], Floats], budget: Floats | None = None
+) -> Routes:
+    """Go to the unvisited node of most `appeal`, a function of the distances to the nodes.
 
-
-def nearest_neighbour(instances: Instances) -> Routes:
-    return _walk(instances, np.negative)
-
-
-def tsiligirides(instances: Instances) -> Routes:
-    """The node with the most prize for its distance next: Tsiligirides's (1984) rule, greedily."""
-    prizes = instances.prizes
-    if prizes is None:
-        raise ValueError("Tsiligirides's rule needs prizes, so it is for OP only.")
-    # The published fourth power leaves the order as it is.
-    return _walk(instances, lambda away: prizes / np.maximum(away, 1e-12))
+    With a `budget`, only to nodes from which node 0 is still within it.
+    """
+    rows = np.arange(len(instances))
+    routes = np.zeros((len(instances), instances.nodes), np.int64)
+    allowed = np.ones(routes.shape, bool)
+    left = np.full(len(rows), np.inf) if budget is None else budget
+    home = _away(instances, routes[:, 0])
+    for step in range(1, instances.nodes):
+        allowed[rows, routes[:, step - 1]] = False
+        away = _away(instances, routes[:, step - 1])
+        allowed &= away + home <= left[:, None]
+        # With nothing allowed, the first of the equal values is the depot's.
+        routes[:, step] = np.where(allowed, appeal(away), -np.inf).argmax(axis=1)
+        left = left - away[rows, routes[:, step]]
+    return routes
 
 
 def farthest_insertion(instances: Instances) -> Routes:
@@ -30,8 +34,6 @@ def farthest_insertion(instances: Instances) -> Routes:
 
     The first node is an end of the longest edge, as in Kool et al. (2019).
     """
-    if instances.kind != "tsp":
-        raise ValueError("Farthest insertion visits every node, so it is for TSP only.")
     count, nodes = len(instances), instances.nodes
     rows, places = np.arange(count)[:, None], np.arange(nodes)
     reach = [_away(instances, np.full(count, node)).max(axis=1) for node in places]
@@ -57,20 +59,3 @@ def _away(instances: Instances, node: Routes) -> Floats:
     """The distance from one node of each instance to all of its nodes."""
     offset = instances.points - instances.points[np.arange(len(instances)), node, None]
     return np.asarray(np.sqrt(offset[..., 0] ** 2 + offset[..., 1] ** 2))
-
-
-def _walk(instances: Instances, appeal: Callable[[Floats], Floats]) -> Routes:
-    """Go to the allowed node of most `appeal`, a function of the distances to the nodes."""
-    rows = np.arange(len(instances))
-    routes = np.zeros((len(instances), instances.nodes), np.int64)
-    allowed = np.ones(routes.shape, bool)
-    left = np.full(len(rows), np.inf) if instances.budget is None else instances.budget
-    home = _away(instances, routes[:, 0])
-    for step in range(1, instances.nodes):
-        allowed[rows, routes[:, step - 1]] = False
-        away = _away(instances, routes[:, step - 1])
-        allowed &= away + home <= left[:, None]
-        # With nothing allowed, the first of the equal values is the depot's.
-        routes[:, step] = np.where(allowed, appeal(away), -np.inf).argmax(axis=1)
-        left = left - away[rows, routes[:, step]]
-    return routes

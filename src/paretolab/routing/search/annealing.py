@@ -6,12 +6,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from paretolab.routing.problems.instances import Floats
 from paretolab.routing.search.kernels.neighbours import choose_near
 from paretolab.routing.search.kernels.orienteering import Prizes, anneal_route
 from paretolab.routing.search.kernels.shortening import anneal_tour
 from paretolab.routing.search.kernels.tour import RANDOM, Search
 
+Floats = NDArray[np.float64]
 Route = NDArray[np.int64]
 """The visited nodes in order, without the return to the first."""
 
@@ -57,7 +57,7 @@ def route_length(cost: Floats, route: Route) -> float:
     return float(cost[route[:-1], route[1:]].sum() + cost[route[-1], route[0]])
 
 
-class Tours:
+class TourSearch:
     """2-opt and Or-opt. An edge is kept in the tour by a cost far below 0."""
 
     def __init__(self, cost: Floats) -> None:
@@ -74,8 +74,8 @@ class Tours:
         return (round(route_length(self._search.cost, route) / self._search.tolerance),)
 
 
-class Orienteering:
-    """Insertion and exchange, with the moves of `Tours`. A start need not fit in the budget."""
+class OrienteeringSearch:
+    """Insertion and exchange, with the moves of `TourSearch`. A start may exceed the budget."""
 
     def __init__(self, cost: Floats, prizes: Floats, budget: float) -> None:
         nodes = len(cost)

@@ -36,14 +36,9 @@ def in_unit_square(task: RoutingTask) -> Instances:
     """Both axes shrink by one factor, and the shorter one is centred."""
     low, high = task.plane.min(axis=0), task.plane.max(axis=0)
     points = (task.plane - (low + high) / 2) / ((high - low).max() or 1) + 0.5
-    if task.prizes is None:
-        return Instances(points[None])
-    prizes = np.append(0, task.prizes[1:])
     marks = _landmarks(task.nodes)
     scale = euclidean(points[marks], points).sum() / (task.cost[marks].sum() or 1)
-    # A longer budget than any tour needs means the same, and might overflow in the model.
-    budget = min(task.budget * scale, 1.5 * task.nodes)
-    return Instances(points[None], prizes[None] / (prizes.max() or 1), np.array([budget]))
+    return task.for_model(points, scale)
 
 
 def _landmarks(nodes: int) -> slice:

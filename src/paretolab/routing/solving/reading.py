@@ -18,8 +18,10 @@ from paretolab.io.user_table import (
     read_user_table,
 )
 from paretolab.routing.solving.metrics import distances, euclidean, great_circle_km
+from paretolab.routing.solving.orienteering_task import OrienteeringTask
 from paretolab.routing.solving.plane import project
 from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, RoutingTask, check_range
+from paretolab.routing.solving.tour_task import TourTask
 from paretolab.routing.solving.tsplib import read_tsplib
 
 _KEYWORD = re.compile(
@@ -83,10 +85,10 @@ def _read_table(path: Path, axes: list[Column], budget: float | None) -> Routing
     notes = []
     if table.ignored:
         notes.append(f"These columns were not used: {', '.join(map(quoted, table.ignored))}.")
-    prizes = None if budget is None else np.array(table.numbers["prize"])
-    return RoutingTask(
-        path, _ids(table), metric, cost, plane, coordinates, prizes, budget or 0.0, notes=notes
-    )
+    common = (path, _ids(table), metric, cost, plane, coordinates, notes)
+    if budget is None:
+        return TourTask(*common)
+    return OrienteeringTask(*common, prizes=np.array(table.numbers["prize"]), budget=budget)
 
 
 def _ids(table: UserTable) -> Sequence[int | str]:

@@ -1,6 +1,5 @@
 """Tasks from TSPLIB's and OPLib's files."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,10 @@ from paretolab.routing.problems.instances import Floats
 from paretolab.routing.solving.fixed_edges import join_edges
 from paretolab.routing.solving.keywords import KeywordFile, Section, read_keyword_file
 from paretolab.routing.solving.metrics import TSPLIB_METRICS, decimal_degrees, distances
+from paretolab.routing.solving.orienteering_task import OrienteeringTask
 from paretolab.routing.solving.plane import embed, project
 from paretolab.routing.solving.task import MAX_MAGNITUDE, MAX_NODES, RoutingTask, check_range
+from paretolab.routing.solving.tour_task import TourTask
 
 _COORDINATES, _DISPLAY = "NODE_COORD_SECTION", "DISPLAY_DATA_SECTION"
 _WEIGHTS, _SCORES = "EDGE_WEIGHT_SECTION", "NODE_SCORE_SECTION"
@@ -59,15 +60,16 @@ def read_tsplib(path: Path, budget: float | None = None) -> RoutingTask:
     else:
         plane = project(decimal_degrees(points)) if metric == "GEO" else points
     coordinates = {} if points is None else dict(zip(columns, points.T, strict=True))
-    task = RoutingTask(path, [ids[at] for at in order], metric, cost, plane, coordinates)
+    common = (path, [ids[at] for at in order], metric, cost, plane, coordinates)
 
     if kind == "TSP":
-        return replace(task, paths=_fixed_paths(file, {ids[o]: at for at, o in enumerate(order)}))
+        paths = _fixed_paths(file, {ids[o]: at for at, o in enumerate(order)})
+        return TourTask(*common, paths=paths)
     if budget is None:
         budget, place = file.number("COST_LIMIT")
         check_range(budget, "COST_LIMIT", place, 0, MAX_MAGNITUDE)
     prizes = _by_node(file, _SCORES, index, 1, low=0)[order, 0]
-    return replace(task, prizes=prizes, budget=budget)
+    return OrienteeringTask(*common, prizes=prizes, budget=budget)
 
 
 def read_route(path: Path) -> list[int]:

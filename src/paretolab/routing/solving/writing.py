@@ -10,8 +10,6 @@ import numpy as np
 from paretolab.errors import InputError
 from paretolab.io.files import write_json, write_text
 from paretolab.io.result_tables import write_table
-from paretolab.routing.problems.instances import Instances
-from paretolab.routing.search.annealing import Route
 from paretolab.routing.solving.solver import Answer
 from paretolab.routing.solving.task import RoutingTask
 
@@ -24,9 +22,9 @@ def as_json(task: RoutingTask, answer: Answer) -> dict[str, Any]:
         "problem": task.kind,
         "nodes": task.nodes,
         "metric": task.metric,
-        **({"budget": _tidy(task.budget)} if task.kind == "op" else {}),
-        **_measures(task, answer.route),
-        "model": None if answer.proposed is None else _measures(task, answer.proposed),
+        **_tidied(task.limits()),
+        **_tidied(task.measures(answer.route)),
+        "model": None if answer.proposed is None else _tidied(task.measures(answer.proposed)),
         "local_search": answer.improved,
         "notes": answer.notes,
         "tour": [task.ids[node] for node in answer.route],
@@ -36,9 +34,9 @@ def as_json(task: RoutingTask, answer: Answer) -> dict[str, Any]:
 def as_text(task: RoutingTask, answer: Answer) -> str:
     lines = [f"{task.path.name}: {task.kind.upper()}, {task.nodes:,} nodes, {task.metric}"]
     if answer.proposed is not None:
-        lines.append(f"model alone:   {_summary(task, answer.proposed)}")
+        lines.append(f"model alone:   {task.summary(answer.proposed)}")
     if answer.improved:
-        lines.append(f"local search:  {_summary(task, answer.route)}")
+        lines.append(f"local search:  {task.summary(answer.route)}")
     names = [task.ids[node] for node in answer.route]
     if isinstance(names[0], int):
         return "\n".join([*lines, textwrap.fill(" ".join(["tour:", *map(str, names)]), 100)])
@@ -75,20 +73,8 @@ def _printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def _measures(task: RoutingTask, route: Route) -> dict[str, int | float]:
-    length = {"length": _tidy(task.length(route))}
-    return length if task.kind == "tsp" else {"score": _tidy(task.score(route)), **length}
-
-
-def _summary(task: RoutingTask, route: Route) -> str:
-    def shown(value: float) -> str:
-        return f"{value:.0f}" if value % 1 == 0 or value >= 1e7 else f"{value:.7g}"
-
-    length = f"length {shown(task.length(route))}"
-    if task.kind == "tsp":
-        return length
-    score = f"score {shown(task.score(route))} from {len(route):,} nodes"
-    return f"{score}, {length} of {shown(task.budget)}"
+def _tidied(figures: dict[str, float]) -> dict[str, int | float]:
+    return {name: _tidy(value) for name, value in figures.items()}
 
 
 def _write_keywords(out: Path, task: RoutingTask, answer: Answer) -> None:
@@ -96,24 +82,21 @@ def _write_keywords(out: Path, task: RoutingTask, answer: Answer) -> None:
     route = answer.route
     ids = [task.ids[node] if isinstance(task.ids[node], int) else node + 1 for node in route]
     lines: list[Any] = [f"NAME : {_printable(task.path.stem)}"]
-    if task.kind == "op" and out.suffix.lower() == ".sol":
-        lines += ["TYPE : OP", f"DIMENSION : {task.nodes}", f"COST_LIMIT : {_tidy(task.budget)}"]
-        lines += [f"ROUTE_NODES : {len(route)}", f"ROUTE_SCORE : {_tidy(task.score(route))}"]
-        lines += [f"ROUTE_COST : {_tidy(task.length(route))}", "NODE_SEQUENCE_SECTION", *ids, -1]
-        lines += ["DEPOT_SECTION", ids[0]]
+    if out.suffix.lower() == ".sol" and (figures := _tidied(task.sol_keywords(route))):
+        lines += [f"TYPE : {task.kind.upper()}", *(f"{k} : {v}" for k, v in figures.items())]
+        lines += ["NODE_SEQUENCE_SECTION", *ids, -1, "DEPOT_SECTION", ids[0]]
     else:
-        lines += [f"COMMENT : {_summary(task, route)}", "TYPE : TOUR"]
+        lines += [f"COMMENT : {task.summary(route)}", "TYPE : TOUR"]
         lines += [f"DIMENSION : {len(route)}", "TOUR_SECTION", *ids]
     write_text(out, "".join(f"{line}\n" for line in [*lines, -1, "EOF"]))
 
 
 def _write_csv(out: Path, task: RoutingTask, answer: Answer) -> None:
     route = answer.route
-    values = {**task.coordinates, **({} if task.prizes is None else {"prize": task.prizes})}
     columns: dict[str, list[Any]] = {
         "stop": list(range(1, len(route) + 1)),
         "id": [task.ids[node] for node in route],
-        **{name: column[route].tolist() for name, column in values.items()},
+        **{name: column[route].tolist() for name, column in task.columns().items()},
         "distance_to_next": list(map(_tidy, task.cost[route, np.roll(route, -1)].tolist())),
     }
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
@@ -123,13 +106,10 @@ def _write_csv(out: Path, task: RoutingTask, answer: Answer) -> None:
 def _draw(out: Path, task: RoutingTask, answer: Answer) -> None:
     from paretolab.routing.problems.drawing import draw_routes
 
-    instances = Instances(task.plane[None])
-    if task.prizes is not None:
-        instances = Instances(task.plane[None], task.prizes[None], np.array([task.budget]))
-    title = f"{_printable(task.path.name)}\n{_summary(task, answer.route)}"
+    title = f"{_printable(task.path.name)}\n{task.summary(answer.route)}"
     if not task.coordinates or "z" in task.coordinates:
         title += "; positions are estimated from the distances"
-    draw_routes(out, instances, answer.route[None], [title])
+    draw_routes(out, task.instances(task.plane), answer.route[None], [title])
 
 
 _WRITERS: dict[str, Callable[[Path, RoutingTask, Answer], None]] = {

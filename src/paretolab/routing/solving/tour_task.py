@@ -1,0 +1,45 @@
+"""A file that asks for the shortest tour."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from paretolab.routing.problems.tsp import Tsp
+from paretolab.routing.search.annealing import Improver, Route, TourSearch, from_depot
+from paretolab.routing.solving.fixed_edges import binding, with_paths
+from paretolab.routing.solving.task import RoutingTask
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TourTask(RoutingTask):
+    problem = Tsp()
+
+    paths: Sequence[Sequence[int]] = ()
+    """Runs of nodes that fixed edges join."""
+
+    def plain_start(self, first: int) -> Route:
+        return self.made_valid(np.fromiter(self._nearest_neighbour(first), np.int64))
+
+    def _nearest_neighbour(self, node: int) -> Iterator[int]:
+        barred = np.zeros(self.nodes)
+        for _ in range(self.nodes):
+            yield node
+            barred[node] = np.inf
+            node = int((self.cost[node] + barred).argmin())
+
+    def made_valid(self, route: Route) -> Route:
+        return from_depot(with_paths(route, self.paths) if self.paths else route)
+
+    def improver(self) -> Improver:
+        return TourSearch(binding(self.cost, self.paths))
+
+    @property
+    def rounds(self) -> int:
+        """A round takes longer on a large file."""
+        return min(300 * self.nodes, 400_000)
+
+    def remarks(self, route: Route) -> list[str]:
+        return (
+            ["The tour uses every fixed edge, and its length includes them."] if self.paths else []
+        )
