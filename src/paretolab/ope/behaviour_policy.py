@@ -7,8 +7,9 @@ import numpy as np
 from paretolab.ope.episodes import Episodes, Floats
 from paretolab.ope.estimators.discrete_states import DiscreteStates
 from paretolab.ope.estimators.folds import Folds
+from paretolab.rl.compiled.adam import CompiledAdamW
 from paretolab.rl.compiled.losses import distribution, likelihood_gradient
-from paretolab.rl.compiled.mlp import Adam, CompiledMlps
+from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.finite import require_finite
 from paretolab.rl.networks.scaling import Scaling
 from paretolab.study.context import named_rng
@@ -51,7 +52,7 @@ def _classified(episodes: Episodes, rng: np.random.Generator) -> Floats:
     folds = Folds(episodes, _FOLDS, rng)
     sizes = [episodes.features, *_HIDDEN, episodes.action_count]
     network = CompiledMlps.drawn(folds.count, sizes, rng).start_at_zero()
-    optimiser = Adam(network, _LEARNING_RATE)
+    optimiser = CompiledAdamW(network, _LEARNING_RATE)
     obs, allowed, action = Scaling.of(episodes.obs)(episodes.obs), episodes.mask(), episodes.action
     pools = [folds.pool(k, episodes.decisions.astype(float), 0) for k in range(folds.count)]
     checked = rng.permutation(np.flatnonzero(episodes.decisions))[:_CHECKED_ROWS]

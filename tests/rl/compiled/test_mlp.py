@@ -3,7 +3,8 @@ import pytest
 import torch
 from torch import nn
 
-from paretolab.rl.compiled.mlp import Adam, CompiledMlps
+from paretolab.rl.compiled.adam import CompiledAdamW
+from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.networks.mlp import Mlps
 from paretolab.rl.networks.scaling import Scaling
 from paretolab.rl.optimisers.adam import AdamW
@@ -50,17 +51,17 @@ def test_adamw_steps_as_torchs_does_with_each_row_clipped_alone():
     rows = [nn.Parameter(row.detach().clone()) for row in ours]
     optimiser = AdamW(ours, 0.1, weight_decay=0.2, max_norm=1.0, last_step=10)
     networks = CompiledMlps([2, 2], ours.detach().numpy())
-    compiled = Adam(networks, 0.1, weight_decay=0.2, max_norm=1.0, last_step=10)
+    compiled = CompiledAdamW(networks, 0.1, weight_decay=0.2, max_norm=1.0, last_step=10)
     theirs = torch.optim.AdamW(rows, weight_decay=0.2)
     for rate in [0.1] * 6 + [0.08, 0.06, 0.04, 0.02]:
-        ours.grad = torch.randn(2, 6) * torch.tensor([[0.1], [5.0]])
-        for row, gradient in zip(rows, ours.grad, strict=True):
+        gradients = torch.randn(2, 6) * torch.tensor([[0.1], [5.0]])
+        for row, gradient in zip(rows, gradients, strict=True):
             row.grad = gradient.clone()
             nn.utils.clip_grad_norm_(row, 1.0)
         theirs.param_groups[0]["lr"] = rate
-        networks.gradient[:] = ours.grad.numpy()
+        networks.gradient[:] = gradients.numpy()
         compiled.step()
-        optimiser.step()
+        optimiser.step(gradients)
         theirs.step()
     torch.testing.assert_close(ours, torch.stack(rows))
     np.testing.assert_allclose(networks.flat, ours.detach(), atol=1e-5)

@@ -33,8 +33,8 @@ class TorchUpdates:
     def clone(self, batch: Decisions) -> dict[str, float]:
         obs, allowed, action = (torch.as_tensor(column, device=self._device) for column in batch)
         loss = negative_log_likelihood(self._networks["actor"](obs)[0], allowed, action).mean()
-        loss.backward()
-        self._optimisers["cloning"].step()
+        (gradient,) = torch.autograd.grad(loss, self._networks["actor"].flat)
+        self._optimisers["cloning"].step(gradient)
         return {"cloning_loss": loss.item()}
 
     def improve(self, batch: Transitions, temperature: float) -> dict[str, float]:
@@ -58,9 +58,9 @@ class TorchUpdates:
         if settings.conservative_weight:
             losses["conservative_penalty"] = conservative_penalty(q, allowed, action)
             total = total + settings.conservative_weight * losses["conservative_penalty"]
-        total.backward()
-        self._optimisers["actor"].step()
-        self._optimisers["critics"].step()
+        of_actor, of_critics = torch.autograd.grad(total, (actor.flat, critics.flat))
+        self._optimisers["actor"].step(of_actor)
+        self._optimisers["critics"].step(of_critics)
 
         with torch.no_grad():
             targets.flat.lerp_(critics.flat, settings.tau)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from paretolab.offline.policies.network import NetworkPolicy, saved_critics
 from paretolab.ope.episodes import Episodes
 from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.finite import require_finite
-from paretolab.rl.optimisers.temperature import Temperature
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
+
+if TYPE_CHECKING:
+    from paretolab.rl.optimisers.temperature import Temperature
 
 
 def train(settings: NetworkSettings, reads: Sequence[str], context: Context) -> None:
@@ -48,12 +50,12 @@ def train(settings: NetworkSettings, reads: Sequence[str], context: Context) -> 
         rng.bit_generator.state = saved["rng"]
         updates.restore(saved["updates"])
         if sac:
-            sac.temperature.restore(saved["temperature"])
+            sac.restore(saved)
 
     def state() -> State:
         held: dict[str, Any] = {"done": done, "sums": sums, "kept": kept}
         held |= {"rng": rng.bit_generator.state, "updates": updates.state()}
-        return held | ({"temperature": sac.temperature.state()} if sac else {})
+        return held | (sac.state() if sac else {})
 
     def log() -> None:
         context.recorder.log(done, {name: total / count for name, (total, count) in sums.items()})
@@ -100,6 +102,8 @@ def _first_policy(settings: NetworkSettings, episodes: Episodes, context: Contex
 
 
 class _Sac:
+    """Only a learned temperature imports torch."""
+
     def __init__(
         self, settings: SacSettings, episodes: Episodes, policy: NetworkPolicy, context: Context
     ) -> None:
@@ -107,9 +111,13 @@ class _Sac:
         self._data = Transitions.of(
             episodes, policy.scaling, settings.discount, settings.join_forced_steps
         )
-        self.temperature = Temperature(
-            settings.temperature, settings.temperature_learning_rate, settings.temperature_range
-        )
+        self._temperature: Temperature | None = None
+        if settings.target_entropy_ratio is not None:
+            from paretolab.rl.optimisers import temperature
+
+            self._temperature = temperature.Temperature(
+                settings.temperature, settings.temperature_learning_rate, settings.temperature_range
+            )
         files = context.files
         if settings.critic_weights:
             saved: CompiledMlps | None = read_critics(
@@ -121,8 +129,16 @@ class _Sac:
 
     def step(self, updates: Updates, rng: np.random.Generator) -> dict[str, float]:
         batch = self._data.draw(self._settings.batch_size, rng)
-        losses = updates.improve(batch, self.temperature.value)
-        if (ratio := self._settings.target_entropy_ratio) is not None:
-            self.temperature.learn(losses["entropy"], ratio * float(np.log(batch.choices).mean()))
-            losses["temperature"] = self.temperature.value
+        learned, ratio = self._temperature, self._settings.target_entropy_ratio
+        losses = updates.improve(batch, learned.value if learned else self._settings.temperature)
+        if learned and ratio is not None:
+            learned.learn(losses["entropy"], ratio * float(np.log(batch.choices).mean()))
+            losses["temperature"] = learned.value
         return losses
+
+    def state(self) -> State:
+        return {"temperature": self._temperature.state()} if self._temperature else {}
+
+    def restore(self, state: State) -> None:
+        if self._temperature:
+            self._temperature.restore(state["temperature"])

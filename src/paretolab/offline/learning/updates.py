@@ -8,7 +8,8 @@ import numpy as np
 from paretolab.offline.learning.batches import Decisions, Transitions
 from paretolab.offline.learning.settings import NetworkSettings, SacSettings
 from paretolab.rl.compiled import losses as kernels
-from paretolab.rl.compiled.mlp import Adam, CompiledMlps
+from paretolab.rl.compiled.adam import CompiledAdamW
+from paretolab.rl.compiled.mlp import CompiledMlps
 
 
 class Updates(Protocol):
@@ -47,7 +48,7 @@ class CompiledUpdates:
             critics.share_scratch(actor)
             self._networks |= {"critics": critics, "targets": critics.copy()}
         self._optimisers = {
-            name: Adam(self._networks[network], *arguments)
+            name: CompiledAdamW(self._networks[network], *arguments)
             for name, (network, arguments) in settings.optimisers().items()
         }
 

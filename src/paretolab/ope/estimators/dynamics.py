@@ -18,7 +18,8 @@ from paretolab.ope.estimand import Estimand, FittedValues, shows_dynamics
 from paretolab.ope.estimators.folds import Folds
 from paretolab.ope.estimators.intervals import jackknife_margin
 from paretolab.ope.settings import ModelSettings
-from paretolab.rl.compiled.mlp import Adam, CompiledMlps
+from paretolab.rl.compiled.adam import CompiledAdamW
+from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.finite import require_finite
 from paretolab.rl.networks.scaling import Scaling
 from paretolab.rl.sampling import sample
@@ -143,7 +144,7 @@ class Dynamics:
         coding, folds = _Coding(episodes), Folds(episodes, settings.folds, rng)
         sizes = [episodes.features + episodes.action_count, *settings.hidden, coding.outputs]
         networks = CompiledMlps.drawn(folds.count, sizes, rng).start_at_zero()
-        optimiser = Adam(networks, settings.learning_rate, last_step=settings.steps)
+        optimiser = CompiledAdamW(networks, settings.learning_rate, last_step=settings.steps)
         others = [np.flatnonzero(folds.of_row != fold) for fold in range(folds.count)]
         for step in range(1, settings.steps + 1):
             for fold, pool in enumerate(others):

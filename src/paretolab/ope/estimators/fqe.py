@@ -16,8 +16,9 @@ from paretolab.ope.estimand import Estimand, FittedValues
 from paretolab.ope.estimators.folds import Folds
 from paretolab.ope.estimators.intervals import jackknife_margin
 from paretolab.ope.settings import FqeSettings
+from paretolab.rl.compiled.adam import CompiledAdamW
 from paretolab.rl.compiled.losses import regression_gradient
-from paretolab.rl.compiled.mlp import Adam, CompiledMlps
+from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.finite import require_finite
 from paretolab.rl.networks.scaling import Scaling
 
@@ -34,7 +35,7 @@ def fit_q(
     sizes = [episodes.features + 1, *settings.hidden, episodes.action_count]
     network = CompiledMlps.drawn(folds.count, sizes, rng).start_at_zero()
     target = network.copy()
-    optimiser = Adam(network, settings.learning_rate, last_step=settings.steps)
+    optimiser = CompiledAdamW(network, settings.learning_rate, last_step=settings.steps)
     reach = min(estimand.horizon, _TIME_CONSTANTS / max(1 - estimand.discount, 1e-9))
     tau = settings.tau or min(max(_LEAST_TAU, 2 * reach / settings.steps), 1)
     weight = strides.fitted * _emphasis(estimand)

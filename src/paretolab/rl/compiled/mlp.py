@@ -1,4 +1,4 @@
-"""Small perceptrons on the CPU, with their gradients and their optimiser. No torch is needed."""
+"""Small multilayer perceptrons (MLPs) on the CPU, with their gradients. No torch is needed."""
 
 import math
 import threading
@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from paretolab.rl.compiled import mlp_kernels as kernels
-from paretolab.rl.optimisers.schedules import annealed
 
 _ROWS_AT_ONCE = 512
 
@@ -138,7 +137,7 @@ class CompiledMlps:
 
 
 class _Scratch(threading.local):
-    """For each hidden layer: its normalised values, its activations and its inverse deviations."""
+    """For each hidden layer: normalised values, activations and inverse standard deviations."""
 
     def __init__(self, widths: Sequence[int]) -> None:
         self._widths, self._capacity, self._rows = widths, -1, -1
@@ -162,36 +161,3 @@ def _aligned(*shape: int) -> np.ndarray:
     spare = np.empty(math.prod(shape) + 16, np.float32)
     start = -spare.ctypes.data % 64 // 4
     return spare[start : start + math.prod(shape)].reshape(shape)
-
-
-class Adam:
-    """Steps like `torch.optim.AdamW`, after clipping each member's gradient to `max_norm`.
-
-    Given a `last_step`, the learning rate falls to 0 over the second half of the steps.
-    """
-
-    def __init__(
-        self,
-        networks: CompiledMlps,
-        learning_rate: float,
-        weight_decay: float = 0.0,
-        max_norm: float = math.inf,
-        last_step: int | None = None,
-    ) -> None:
-        self._networks, self._learning_rate, self._last_step = networks, learning_rate, last_step
-        self._limits = float(weight_decay), float(max_norm)
-        self._moments = np.zeros((2, *networks.flat.shape), np.float32)
-        self._steps = 0
-
-    def step(self) -> None:
-        self._steps += 1
-        rate = float(annealed(self._learning_rate, self._steps, self._last_step))
-        flat, gradient = self._networks.flat, self._networks.gradient
-        first, second = self._moments
-        kernels.adamw_step(flat, gradient, first, second, self._steps, rate, *self._limits)
-
-    def state(self) -> dict[str, Any]:
-        return {"moments": self._moments, "steps": self._steps}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        self._moments[:], self._steps = state["moments"], state["steps"]

@@ -1,4 +1,4 @@
-"""The compiled passes between a perceptron's matrix products, and its optimiser's step.
+"""The compiled passes between an MLP's matrix products.
 
 At these sizes torch spends more time between operations than in them. Here a layer is one matrix
 product and one pass over its result, which adds the bias, normalises and applies ReLU.
@@ -10,9 +10,6 @@ from paretolab.compiling import Compiler
 
 EPSILON = 1e-5
 """LayerNorm's, as in torch."""
-BETAS, ADAM_EPSILON = (0.9, 0.999), 1e-8
-# Anything smaller is taken as 0 before it decays into a subnormal number, which is very slow.
-_NEGLIGIBLE = 1e-16
 
 # Sums may be reordered into vector instructions, but NaN and infinity must still come through.
 compiled = Compiler(fastmath=("reassoc", "contract"))
@@ -99,37 +96,6 @@ def sum_rows(rows: np.ndarray, total: np.ndarray) -> None:
         for i in range(rows.shape[0]):
             column += rows[i, j]
         total[j] = column
-
-
-@compiled
-def adamw_step(
-    flat: np.ndarray,
-    gradient: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    step: int,
-    rate: float,
-    weight_decay: float,
-    max_norm: float,
-) -> None:
-    """Each row's gradient is clipped to `max_norm` by itself. Steps count from 1."""
-    f = np.float32
-    unbias = np.sqrt(1 - BETAS[1] ** step)
-    size, floor = f(rate * unbias / (1 - BETAS[0] ** step)), f(ADAM_EPSILON * unbias)
-    kept = f(1 - rate * weight_decay)
-    for i in range(flat.shape[0]):
-        squares = f(0)
-        for j in range(flat.shape[1]):
-            squares += gradient[i, j] * gradient[i, j]
-        clip = f(max_norm / np.sqrt(squares)) if squares > max_norm**2 else f(1)
-        for j in range(flat.shape[1]):
-            g = gradient[i, j] * clip
-            g = f(0) if abs(g) < f(_NEGLIGIBLE) else g
-            mean = first[i, j] + f(1 - BETAS[0]) * (g - first[i, j])
-            square = second[i, j] + f(1 - BETAS[1]) * (g * g - second[i, j])
-            first[i, j] = f(0) if abs(mean) < f(_NEGLIGIBLE) else mean
-            second[i, j] = f(0) if square < f(_NEGLIGIBLE**2) else square
-            flat[i, j] = flat[i, j] * kept - size * mean / (np.sqrt(square) + floor)
 
 
 @compiled

@@ -1,20 +1,52 @@
-"""AdamW for parameters that lie in one tensor."""
+"""Torch's fused AdamW, for parameters that lie in one tensor.
 
-import math
+It is called as a function, because making any `torch.optim.Optimizer` imports torch's compiler,
+which would add over a second and 70 MB to every job.
+"""
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from paretolab.rl.optimisers.schedules import annealed
 
-_BETAS, _EPSILON = (0.9, 0.999), 1e-8
+
+def adamw_step(
+    parameter: Tensor,
+    gradient: Tensor,
+    first: Tensor,
+    second: Tensor,
+    steps_before: int,
+    learning_rate: float,
+    *,
+    weight_decay: float = 0.0,
+    betas: tuple[float, float] = (0.9, 0.999),
+    epsilon: float = 1e-8,
+) -> None:
+    """Change `parameter`, and the running means of the gradient and of its square, in place."""
+    adamw(
+        [parameter],
+        [gradient],
+        [first],
+        [second],
+        [],
+        [torch.full((), steps_before, dtype=torch.float32, device=parameter.device)],
+        fused=True,
+        amsgrad=False,
+        beta1=betas[0],
+        beta2=betas[1],
+        lr=learning_rate,
+        weight_decay=weight_decay,
+        eps=epsilon,
+        maximize=False,
+    )
 
 
 class AdamW(nn.Module):
-    """Steps like `torch.optim.AdamW`, after clipping each row's gradient to `max_norm`.
+    """Each row's gradient is first clipped to `max_norm` by itself.
 
-    Given a `last_step`, the learning rate falls to 0 over the second half of the steps.
-    Torch's own takes seconds to load its compiler, and as long for each step as a small network.
+    Given a `last_step`, the learning rate falls to 0 over the second half of the steps. The
+    buffers' names are keys in checkpoints.
     """
 
     first: Tensor
@@ -23,7 +55,7 @@ class AdamW(nn.Module):
 
     def __init__(
         self,
-        parameter: nn.Parameter,
+        parameter: Tensor,
         learning_rate: float,
         weight_decay: float = 0.0,
         max_norm: float | None = None,
@@ -32,28 +64,28 @@ class AdamW(nn.Module):
         super().__init__()
         self.learning_rate, self._last_step = learning_rate, last_step
         self._weight_decay, self._max_norm = weight_decay, max_norm
-        # In a tuple, so that the parameter is not saved with this module's state as well.
-        self._held = (parameter,)
-        self.register_buffer("first", torch.zeros_like(parameter))
-        self.register_buffer("second", torch.zeros_like(parameter))
+        # Detached, so that the parameter is not saved with this module's state as well.
+        self._parameter = parameter.detach()
+        self.register_buffer("first", torch.zeros_like(self._parameter))
+        self.register_buffer("second", torch.zeros_like(self._parameter))
         self.register_buffer("steps", torch.tensor(0))
 
-    @torch.no_grad()
-    def step(self) -> None:
-        """Use the parameter's gradient, and clear it."""
-        (parameter,) = self._held
-        gradient, parameter.grad = parameter.grad, None
-        assert gradient is not None
+    def step(self, gradient: Tensor) -> None:
         if self._max_norm:
-            norms = torch.linalg.vector_norm(gradient, dim=-1, keepdim=True)
-            gradient.mul_(self._max_norm / norms.clamp_(min=self._max_norm))
+            gradient = clipped(gradient, self._max_norm)
         steps = int(self.steps.add_(1))
-        rate = annealed(self.learning_rate, steps, self._last_step)
-        self.first.lerp_(gradient, 1 - _BETAS[0])
-        self.second.lerp_(gradient.square_(), 1 - _BETAS[1])
-        unbias = math.sqrt(1 - _BETAS[1] ** steps)
-        root = torch.sqrt(self.second, out=gradient).add_(_EPSILON * unbias)
-        if self._weight_decay:
-            parameter.mul_(1 - rate * self._weight_decay)
-        size = rate * unbias / (1 - _BETAS[0] ** steps)
-        parameter.addcdiv_(self.first, root, value=-size)
+        adamw_step(
+            self._parameter,
+            gradient,
+            self.first,
+            self.second,
+            steps - 1,
+            annealed(self.learning_rate, steps, self._last_step),
+            weight_decay=self._weight_decay,
+        )
+
+
+def clipped(gradient: Tensor, max_norm: float) -> Tensor:
+    """With each row scaled down to at most `max_norm`."""
+    norms: Tensor = torch.linalg.vector_norm(gradient, dim=-1, keepdim=True)
+    return gradient * (max_norm / norms.clamp_(min=max_norm))

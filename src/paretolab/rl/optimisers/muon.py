@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from paretolab.rl.optimisers.adam import adamw_step
+
 _MOMENTUM, _SQUARES_DECAY, _EPSILON = 0.9, 0.99, 1e-8
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ITERATIONS = 3
@@ -34,10 +36,10 @@ class Muon(nn.Module):
     steps: Tensor
 
     def __init__(
-        self, parameter: nn.Parameter, learning_rate: float, shapes: Sequence[torch.Size]
+        self, parameter: Tensor, learning_rate: float, shapes: Sequence[torch.Size]
     ) -> None:
         super().__init__()
-        self._held, self.learning_rate = (parameter,), learning_rate
+        self._parameter, self.learning_rate = parameter, learning_rate
         self.register_buffer("first", torch.zeros_like(parameter))
         self.register_buffer("second", torch.zeros_like(parameter))
         self.register_buffer("steps", torch.tensor(0))
@@ -53,22 +55,24 @@ class Muon(nn.Module):
                 )
                 self._groups.setdefault(source.shape, []).append((source, target))
 
-    @torch.no_grad()
-    def step(self) -> None:
-        """Use the parameter's gradient, and clear it."""
-        (parameter,) = self._held
-        gradient, parameter.grad = parameter.grad, None
-        assert gradient is not None
+    def step(self, gradient: Tensor) -> None:
         steps = int(self.steps.add_(1))
-        self.first.lerp_(gradient, 1 - _MOMENTUM)
+        # Adam's step from 0 is the update of the entries outside the matrices. Epsilon counts
+        # before the squares' bias is corrected.
+        adamw_step(
+            self._update.zero_(),
+            gradient,
+            self.first,
+            self.second,
+            steps - 1,
+            _OTHER_STEP,
+            betas=(_MOMENTUM, _SQUARES_DECAY),
+            epsilon=_EPSILON / math.sqrt(1 - _SQUARES_DECAY**steps),
+        )
         torch.lerp(gradient, self.first, _MOMENTUM, out=self._momentum)
-        self.second.lerp_(gradient.square_(), 1 - _SQUARES_DECAY)
-        unbias = math.sqrt(1 - _SQUARES_DECAY**steps) / (1 - _MOMENTUM**steps)
-        torch.div(self.first, self.second.sqrt().add_(_EPSILON), out=self._update)
-        self._update.mul_(_OTHER_STEP * unbias)
         for (_, columns), pairs in self._groups.items():
             directions = orthogonalised(torch.stack([source for source, _ in pairs]))
-            directions.mul_(_MATRIX_STEP * math.sqrt(columns))
+            directions.mul_(-_MATRIX_STEP * math.sqrt(columns))
             for (_, target), direction in zip(pairs, directions, strict=True):
                 target.copy_(direction)
-        parameter.sub_(self._update, alpha=self.learning_rate)
+        self._parameter.add_(self._update, alpha=self.learning_rate)

@@ -4,31 +4,37 @@ from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
+from torch.optim.rmsprop import rmsprop
 
-from paretolab.rl.optimisers.adam import AdamW
+from paretolab.rl.optimisers.adam import AdamW, clipped
 from paretolab.rl.optimisers.muon import Muon
-
-_RMSPROP_DECAY, _RMSPROP_EPSILON = 0.99, 1e-8
 
 
 class RmsProp(nn.Module):
-    """Steps like `torch.optim.RMSprop`."""
+    """Torch's, with its defaults. It is called as a function for the same reason as AdamW."""
 
     second: Tensor
 
-    def __init__(self, parameter: nn.Parameter, learning_rate: float) -> None:
+    def __init__(self, parameter: Tensor, learning_rate: float) -> None:
         super().__init__()
-        self._held, self.learning_rate = (parameter,), learning_rate
-        self.register_buffer("second", torch.zeros_like(parameter))
+        self._parameter, self.learning_rate = parameter.detach(), learning_rate
+        self.register_buffer("second", torch.zeros_like(self._parameter))
 
-    @torch.no_grad()
-    def step(self) -> None:
-        (parameter,) = self._held
-        gradient, parameter.grad = parameter.grad, None
-        assert gradient is not None
-        self.second.lerp_(gradient.square(), 1 - _RMSPROP_DECAY)
-        parameter.addcdiv_(
-            gradient, self.second.sqrt().add_(_RMSPROP_EPSILON), value=-self.learning_rate
+    def step(self, gradient: Tensor) -> None:
+        rmsprop(
+            [self._parameter],
+            [gradient],
+            [self.second],
+            [],
+            [],
+            [torch.zeros(())],
+            foreach=False,
+            lr=self.learning_rate,
+            alpha=0.99,
+            eps=1e-8,
+            weight_decay=0.0,
+            momentum=0.0,
+            centered=False,
         )
 
 
@@ -46,8 +52,8 @@ class Optimiser:
     ) -> None:
         self._module, self._kind, self._clamp, self._max_norm = module, kind, clamp, max_norm
         self._parameters = list(module.parameters())
-        self._flat = nn.Parameter(torch.cat([p.detach().flatten() for p in self._parameters]))
-        views = self._flat.data.split([p.numel() for p in self._parameters])
+        self._flat = torch.cat([p.detach().flatten() for p in self._parameters])
+        views = self._flat.split([p.numel() for p in self._parameters])
         for parameter, view in zip(self._parameters, views, strict=True):
             parameter.data = view.view_as(parameter)
         self._learning_rate = learning_rate
@@ -58,9 +64,8 @@ class Optimiser:
         parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
         gradient = torch.cat([part.flatten() for part in parts])
         if self._max_norm:
-            gradient.mul_(self._max_norm / gradient.norm().clamp_(min=self._max_norm))
-        self._flat.grad = gradient.clamp_(-self._clamp, self._clamp) if self._clamp else gradient
-        self._rule.step()
+            gradient = clipped(gradient, self._max_norm)
+        self._rule.step(gradient.clamp_(-self._clamp, self._clamp) if self._clamp else gradient)
 
     def forget(self) -> None:
         """Drop the running averages of the gradient."""

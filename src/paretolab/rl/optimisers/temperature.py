@@ -4,7 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-_BETAS, _EPSILON = (0.9, 0.999), 1e-8
+import torch
+
+from paretolab.rl.optimisers.adam import adamw_step
 
 
 class Temperature:
@@ -14,20 +16,18 @@ class Temperature:
     def __init__(self, value: float, learning_rate: float, bounds: tuple[float, float]) -> None:
         self.value = value
         self._learning_rate, self._bounds = learning_rate, bounds
-        self._first, self._second, self._steps = 0.0, 0.0, 0
+        self._first, self._second = torch.zeros(2, 1, dtype=torch.float64)
+        self._steps = 0
 
     def learn(self, entropy: float, target: float) -> None:
-        excess = entropy - target
+        change, excess = torch.tensor([[0.0], [entropy - target]], dtype=torch.float64)
+        adamw_step(change, excess, self._first, self._second, self._steps, self._learning_rate)
         self._steps += 1
-        self._first += (1 - _BETAS[0]) * (excess - self._first)
-        self._second += (1 - _BETAS[1]) * (excess**2 - self._second)
-        mean = self._first / (1 - _BETAS[0] ** self._steps)
-        root = math.sqrt(self._second / (1 - _BETAS[1] ** self._steps))
-        value = self.value * math.exp(-self._learning_rate * mean / (root + _EPSILON))
+        value = self.value * math.exp(change.item())
         self.value = min(max(value, self._bounds[0]), self._bounds[1])
 
     def state(self) -> dict[str, Any]:
-        return {"value": self.value, "adam": (self._first, self._second, self._steps)}
+        return {"value": self.value, "adam": (self._first.item(), self._second.item(), self._steps)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.value, (self._first, self._second, self._steps) = state["value"], state["adam"]
+        self.value, (self._first[0], self._second[0], self._steps) = state["value"], state["adam"]
