@@ -65,7 +65,7 @@ class Scripted(Policy):
 
 
 class Bench:
-    """One training set of the uniform logger, in both libraries' forms."""
+    """One training set of the uniform policy, in both libraries' forms."""
 
     def __init__(self, python: str, root: Path, data_seed: int, masked: bool) -> None:
         self._python, self._folder = python, root / f"{data_seed}-{masked}"

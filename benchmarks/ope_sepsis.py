@@ -2,7 +2,7 @@
 
     python benchmarks/ope_sepsis.py icu-sepsis/dynamics.npz [--datasets N]
 
-The logger is the clinicians' policy with 30% uniform actions. The five policies mix the optimal one
+The behaviour policy is the clinicians' with 30% uniform actions. Five policies mix the optimal one
 into it. Returns are undiscounted, so a value is a chance of survival.
 """
 
@@ -32,8 +32,8 @@ class Sepsis:
             self.moves, self.rewards = file["tx_mat"][:LIVE], file["r_mat"][:LIVE]
             self.start, self.clinicians = file["d_0"][:LIVE], file["expert_policy"][:LIVE]
         self.mean_reward = (self.moves * self.rewards).sum(axis=-1)
-        self.logger = 0.7 * self.clinicians + 0.3 / 25
-        self.optimal = self.logger
+        self.behaviour = 0.7 * self.clinicians + 0.3 / 25
+        self.optimal = self.behaviour
         for _ in range(20):
             q = self.mean_reward + self.moves[..., :LIVE] @ self._values(self.optimal)
             self.optimal = np.eye(25)[q.round(12).argmax(axis=1)]
@@ -42,13 +42,13 @@ class Sepsis:
         return float(self.start @ self._values(policy))
 
     def mixed(self, share: float) -> np.ndarray:
-        return share * self.optimal + (1 - share) * self.logger
+        return share * self.optimal + (1 - share) * self.behaviour
 
     def log(self, count: int, rng: np.random.Generator) -> Episodes:
         """The one feature is the state's number."""
         episode, state, steps = np.arange(count), rng.choice(LIVE, count, p=self.start), []
         while len(episode):
-            action = sample(self.logger[state], rng)
+            action = sample(self.behaviour[state], rng)
             parts = np.array_split(np.arange(len(state)), len(state) // 5000 + 1)
             after = np.concatenate([sample(self.moves[state[p], action[p]], rng) for p in parts])
             steps.append([episode, state, action, after])
@@ -63,7 +63,7 @@ class Sepsis:
             terminated=after >= LIVE,
             lengths=np.bincount(episode),
             action_count=25,
-            behavior_prob=self.logger[state, action],
+            behavior_prob=self.behaviour[state, action],
         )
 
     def assess(self, log: Episodes, share: float, settings: EstimationSettings) -> Assessment:

@@ -1,4 +1,4 @@
-# The ranking of offline.yaml from a harder log: the uniform logger's, which rarely arrives.
+# The ranking of offline.yaml from a harder log: the uniform policy's, which rarely arrives.
 studies:
   - name: swimmer-uniform
     domain: offline

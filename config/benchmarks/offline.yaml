@@ -5,7 +5,7 @@ studies:
   - &study
     name: swimmer
     domain: offline
-    # The logger is the steering rule with half of its decisions random. OPE keeps its targets.
+    # The behaviour policy steers, with half of its decisions random. OPE keeps its targets.
     problem: &problem
       kind: swimmer
       data_seed: 1

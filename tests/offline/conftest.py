@@ -53,8 +53,8 @@ class Bench:
 def bench(tmp_path_factory):
     from paretolab.offline.domain import Offline
 
-    return lambda problem, **settings: Bench(
-        Offline(problem=problem, **settings), tmp_path_factory.mktemp("study")
+    return lambda problem, domain=Offline, **settings: Bench(
+        domain(problem=problem, **settings), tmp_path_factory.mktemp("study")
     )
 
 

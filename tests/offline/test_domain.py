@@ -52,7 +52,7 @@ def test_planning_imports_nothing_heavy():
         "import sys; from paretolab.offline.domain import Offline, Sac\n"
         "study = Offline(problem={'kind': 'swimmer'})\n"
         "study.evaluate_needs(Sac()), study.metrics(), study.notes(), study.dataset_needs('ope')\n"
-        "print({'torch', 'numba', 'pandas', 'matplotlib', 'pyarrow'} & set(sys.modules))"
+        "print({'numpy', 'torch', 'numba', 'pandas', 'pyarrow'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
@@ -71,6 +71,24 @@ def test_settings_that_cannot_work_are_refused():
         Offline(problem={"kind": "swimmer", "base": "log.txt", "base_episodes": 9})
     with pytest.raises(InputError, match="kind: swimmer"):
         Offline(problem={"kind": "log", "base": "log.txt"}).check(Steering())
+
+
+@pytest.mark.parametrize(
+    ("method", "idle"),
+    [
+        (Sac(), []),
+        (Sac(cloning_every=9, cloning_steps=5, cloning_batch_size=8), []),
+        (Sac(temperature_learning_rate=0.1), ["temperature_learning_rate"]),
+        (Sac(pretrain_steps=9, cloning_steps=5, cloning_batch_size=8), ["cloning_steps"]),
+        (Sac(steps=9, cloning_every=9), ["cloning_every"]),
+        (Sac(steps=0, pretrain_steps=9, learning_rate=0.1, tau=0.5), ["tau"]),
+        (Cloning(steps=0, learning_rate=0.1, greedy=True), ["learning_rate"]),
+        (Steering(random_share=0.5), []),
+    ],
+)
+def test_a_setting_without_effect_gets_a_note(method, idle):
+    notes = Offline(problem={"kind": "swimmer"}).method_notes(method)
+    assert [note.split("'")[1] for note in notes] == idle
 
 
 def test_estimates_and_truth_are_of_one_quantity(bench):

@@ -214,7 +214,7 @@ def test_no_fit_sees_the_groups_that_it_values(chain):
 
 
 @STATES
-def test_the_loggers_probabilities_are_recovered(chain, states):
+def test_the_behaviour_policys_probabilities_are_recovered(chain, states):
     log = chain.log(1500)
     assert abs(estimate_probabilities(log, 0, states) - log.behavior_prob).mean() < 0.02
     assert abs(0.5 - log.behavior_prob).mean() > 0.05

@@ -12,7 +12,7 @@ class Chain:
 
     discount, horizon = 0.9, 6
     rewards = np.array([[0.0, -1.0], [0.5, 0.0], [-0.5, 1.0], [1.0, 3.0]])
-    logger = np.array([[0.5, 0.5], [0.7, 0.3], [0.4, 0.6], [0.5, 0.5]])
+    behaviour = np.array([[0.5, 0.5], [0.7, 0.3], [0.4, 0.6], [0.5, 0.5]])
     target = np.array([[0.3, 0.7], [0.5, 0.5], [0.2, 0.8], [0.7, 0.3]])
 
     def __init__(self, slip=0.0):
@@ -30,7 +30,7 @@ class Chain:
         cell = np.zeros((count, self.horizon + 1), int)
         action = np.zeros((count, self.horizon), int)
         for t in range(self.horizon):
-            action[:, t] = draws[:, t] < self.logger[np.minimum(cell[:, t], 3), 1]
+            action[:, t] = draws[:, t] < self.behaviour[np.minimum(cell[:, t], 3), 1]
             cell[:, t + 1] = np.minimum(cell[:, t] + action[:, t] * (slips[:, t] >= self.slip), 4)
         alive = cell[:, :-1] < 4
         state, following, action = cell[:, :-1][alive], cell[:, 1:][alive], action[alive]
@@ -42,7 +42,7 @@ class Chain:
             terminated=following == 4,
             lengths=alive.sum(1),
             action_count=2,
-            behavior_prob=self.logger[state, action],
+            behavior_prob=self.behaviour[state, action],
         )
 
     def estimand(self, log, policy, horizon=horizon):

@@ -7,11 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from paretolab.errors import InputError
-from paretolab.offline.methods import Cloning, Cql, OfflineMethod, Sac, Steering, Uniform
+from paretolab.offline.methods import (
+    Cloning,
+    Cql,
+    NetworkMethod,
+    OfflineMethod,
+    Sac,
+    Steering,
+    Uniform,
+)
 from paretolab.offline.problems.problem import Role
 from paretolab.offline.settings import FRESH_TARGETS, OfflineSettings
 from paretolab.study.domain import Domain, Estimate, Evaluation, Metric, Needs, ParetoTest, Run
 from paretolab.study.method import Method, derived
+from paretolab.study.settings import idle_notes
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
@@ -35,7 +44,7 @@ class Offline(OfflineSettings, Domain):
             raise InputError("steering is a rule for the swimmer. It needs 'kind: swimmer'.")
 
     def method_notes(self, method: Method) -> list[str]:
-        return method.idle_settings() if isinstance(method, Sac) else []
+        return idle_notes(method, *method.idle_rules()) if isinstance(method, NetworkMethod) else []
 
     def dataset_needs(self, name: str) -> Needs:
         estimation = self.off_policy

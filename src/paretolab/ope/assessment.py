@@ -15,7 +15,7 @@ class Bounded(BaseModel):
 
 class Estimated(Bounded):
     gain: Bounded
-    """The estimate less the logger's own return, on the same episodes."""
+    """The estimate less the behaviour policy's own return, on the same episodes."""
     warnings: list[str]
     """The reasons to distrust this estimate."""
 
@@ -26,6 +26,7 @@ class Assessment(Record):
     discount: float
     horizon: int
     logger_return: float
+    """The behaviour policy's, which is the mean of the logged returns."""
     effective_sample_size: float
     estimates: dict[str, Estimated]
     warnings: list[str]

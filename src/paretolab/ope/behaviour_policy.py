@@ -1,4 +1,4 @@
-"""Estimating the logger's probabilities, for logs that lack them."""
+"""Estimating the probabilities of the behaviour policy, which made the log, where it lacks them."""
 
 from dataclasses import replace
 
@@ -68,7 +68,7 @@ def _classified(episodes: Episodes, rng: np.random.Generator) -> Floats:
                 rows = pool[rng.integers(len(pool), size=_BATCH_SIZE)]
                 x = obs[rows]
                 loss, g = likelihood_gradient(network.forward(x, fold), allowed[rows], action[rows])
-                require_finite(loss, "the loss of the logger's model", step + 1)
+                require_finite(loss, "the loss of the behaviour policy's model", step + 1)
                 network.backward(x, g, fold)
             optimiser.step()
         if (score := held_out_log_p(checked).mean()) > best:

@@ -22,7 +22,7 @@ def cut_warnings(episodes: Episodes, horizon: int) -> list[str]:
         return []
     return [
         f"{short} of {episodes.count} episodes are cut off before the horizon of {horizon} steps. "
-        "Importance sampling and the logger's return count no reward after the cut."
+        "Importance sampling and the behaviour policy's return count no reward after the cut."
     ]
 
 
@@ -39,19 +39,20 @@ def sample_size_warnings(effective_size: float) -> list[str]:
     if effective_size >= SMALL_SAMPLE:
         return []
     return [
-        f"The effective sample size is under {SMALL_SAMPLE}: the policy is too unlike the logger, "
-        "or the log too small, for importance sampling, dr, wdr and their intervals to be trusted."
+        f"The effective sample size is under {SMALL_SAMPLE}: the policy is too unlike the "
+        "behaviour policy, or the log too small, for importance sampling, dr, wdr and their "
+        "intervals to be trusted."
     ]
 
 
 def support_warnings(ratio: Floats) -> list[str]:
-    """`ratio` is of the decisions. Its mean is the share of the policy's choices that the logger
-    can make too."""
+    """`ratio` is of the decisions. Its mean is the share of the policy's choices that the
+    behaviour policy can make too."""
     if len(ratio) < 2 or ratio.mean() + 3 * ratio.std() / math.sqrt(len(ratio)) > 1 - _SMALL_SHARE:
         return []
     return [
-        f"About {1 - ratio.mean():.0%} of the policy's choices are ones that the logger hardly "
-        "ever makes in such states. No estimator can know what follows them."
+        f"About {1 - ratio.mean():.0%} of the policy's choices are ones that the behaviour policy "
+        "hardly ever makes in such states. No estimator can know what follows them."
     ]
 
 
@@ -60,7 +61,7 @@ def unseen_warnings(share: float) -> list[str]:
         return []
     return [
         f"{share:.0%} of the policy's steps take an action that the log does not show in that "
-        "state. fqe and model value them as the logger's steps."
+        "state. fqe and model value them as the behaviour policy's steps."
     ]
 
 

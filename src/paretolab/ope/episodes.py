@@ -49,7 +49,7 @@ class Episodes:
     """(steps, actions); without a mask, every action is allowed."""
     next_allowed: Flags | None = None
     behavior_prob: Floats | None = None
-    """The logger's probability of the action that it took."""
+    """The behaviour policy's probability of the action that it took."""
     target_prob: Floats | None = None
     """(steps, actions), of a policy to evaluate."""
 

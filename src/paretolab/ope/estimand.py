@@ -48,9 +48,9 @@ class Estimand:
 
     @cached_property
     def ratio(self) -> Floats:
-        """How much likelier each logged action is under the policy than under the logger."""
+        """Each logged action's probability under the policy, over that under the behaviour one."""
         if self.episodes.behavior_prob is None:
-            raise ValueError("Importance sampling needs the logger's probabilities.")
+            raise ValueError("Importance sampling needs the behaviour policy's probabilities.")
         return self.p_logged / self.episodes.behavior_prob
 
     @cached_property
@@ -90,18 +90,3 @@ def shows_dynamics(episodes: Episodes, has_outcome: Flags) -> Flags:
     hidden = np.bincount(time, going_on & ~has_outcome)
     shown: Flags = has_outcome & ~(hidden > np.bincount(time, going_on) / 2)[time]
     return shown
-
-
-@dataclass(frozen=True, kw_only=True)
-class FittedValues:
-    """What a fitted estimator found. Each episode is valued by a fit that did not see it."""
-
-    start: Floats
-    """(episodes,) The value of each start state."""
-    residual: Floats | None = None
-    """(steps,) Reward, plus the discounted next value, minus the logged action's value."""
-    influence: Floats | None = None
-    """(episodes,) How far counting an episode once more would move the fit's estimate."""
-    margin: float = 0.0
-    """Half a 95% interval for the fit's own error, where `influence` cannot be had."""
-    warnings: tuple[str, ...] = ()

@@ -7,11 +7,12 @@ import numpy as np
 from paretolab.ope import diagnostics
 from paretolab.ope.assessment import Assessment, Bounded, Estimated
 from paretolab.ope.choices import Estimator
-from paretolab.ope.episodes import Episodes, Floats
-from paretolab.ope.estimand import Estimand, FittedValues
+from paretolab.ope.episodes import Episodes
+from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimators import tabular
 from paretolab.ope.estimators.clock import estimand_with_clock
 from paretolab.ope.estimators.dynamics import Dynamics
+from paretolab.ope.estimators.fitted import FittedValues, direct, doubly_robust
 from paretolab.ope.estimators.folds import Folds
 from paretolab.ope.estimators.fqe import fit_q
 from paretolab.ope.estimators.importance import Weights
@@ -22,7 +23,7 @@ from paretolab.study.context import named_rng
 PUBLISHED_PROBABILITY = 0.25
 """What `pdis_trimmed` takes every logged probability to be."""
 WEIGHTED = ("is", "wis", "pdis", "wpdis", "dr", "wdr")
-_LOGGER = "logger"
+_BEHAVIOUR = "behaviour"
 _NEGLIGIBLE_SHARE = 1e-3
 
 
@@ -46,7 +47,7 @@ def assess(
         for name in settings.estimators
         if name not in left_out
     }
-    statistics = {_LOGGER: mean_of(estimand.logged_returns)}
+    statistics = {_BEHAVIOUR: mean_of(estimand.logged_returns)}
     statistics |= {name: estimator.statistic for name, estimator in estimators.items()}
     draws = bootstrap(statistics, episodes.group, settings.resamples, named_rng(seed, "resamples"))
 
@@ -69,7 +70,7 @@ def assess(
             warnings += diagnostics.range_warnings(
                 name, value, episodes, estimand.discount, estimand.horizon
             )
-        gain = interval(draws[name] - draws[_LOGGER], episodes.group_count, margin)
+        gain = interval(draws[name] - draws[_BEHAVIOUR], episodes.group_count, margin)
         estimates[name] = Estimated(
             value=value, low=low, high=high, gain=Bounded(**gain._asdict()), warnings=warnings
         )
@@ -80,7 +81,7 @@ def assess(
         groups=episodes.group_count,
         discount=estimand.discount,
         horizon=estimand.horizon,
-        logger_return=float(draws[_LOGGER][0]),
+        logger_return=float(draws[_BEHAVIOUR][0]),
         effective_sample_size=weights.effective_size,
         estimates=estimates,
         warnings=list(dict.fromkeys(warnings)),
@@ -138,21 +139,6 @@ def _estimator(
             return _Estimator(published.per_decision_trimmed(reward))
         case "fqe" | "model":
             fit = fitted[name]
-            return _Estimator(_direct(fit), fit.margin, fit.warnings)
+            return _Estimator(direct(fit), fit.margin, fit.warnings)
         case "dr" | "wdr":
             return _Estimator(doubly_robust(weights, fitted["fqe"], normalised=name == "wdr"))
-
-
-def doubly_robust(weights: Weights, fit: FittedValues, normalised: bool) -> Statistic:
-    """The fitted start value, corrected by importance sampling of the fit's residuals."""
-    assert fit.residual is not None
-    start = mean_of(fit.start)
-    sampled = weights.per_decision_normalised if normalised else weights.per_decision
-    correction = sampled(fit.residual)
-    return lambda counts: start(counts) + correction(counts)
-
-
-def _direct(fit: FittedValues) -> Statistic:
-    start = mean_of(fit.start)
-    influence: Floats = np.zeros_like(fit.start) if fit.influence is None else fit.influence
-    return lambda counts: start(counts) + influence @ (counts - 1)

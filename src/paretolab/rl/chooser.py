@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from paretolab.rl.exploration import seed_weights
 from paretolab.rl.losses.reinforce import reinforce_loss
 from paretolab.rl.moments import Moments
 from paretolab.rl.optimisers.optimiser import Optimiser
+from paretolab.rl.weights import seed_weights
 
 _HIDDEN = 32
 
@@ -39,7 +39,7 @@ class Chooser:
     def learn(self, features: np.ndarray, picks: np.ndarray, reward: float) -> None:
         """The advantage is the reward, standardised by all rewards so far."""
         self._rewards.add(reward)
-        advantage = (reward - self._rewards.mean) / self._rewards.deviation
+        advantage = (reward - self._rewards.mean) / self._rewards.std
         logits = self._logits(features)
         self._optimiser.step(reinforce_loss(logits, torch.as_tensor(picks), advantage))
 

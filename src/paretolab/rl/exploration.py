@@ -7,13 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from paretolab.rl.optimisers.optimiser import Optimiser
+from paretolab.rl.weights import seed_weights
 
 _HIDDEN, _FEATURES = 64, 32
-
-
-def seed_weights(rng: np.random.Generator) -> None:
-    """Make the layers that are built next depend on `rng` alone."""
-    torch.manual_seed(int(rng.integers(2**63)))
 
 
 def novelty_bonus(now: Tensor, following: Tensor, share_of_now: float, scale: float) -> Tensor:

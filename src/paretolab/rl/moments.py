@@ -1,4 +1,4 @@
-"""The running mean and deviation of a stream of numbers."""
+"""The running mean and standard deviation of a stream of numbers."""
 
 import math
 from dataclasses import dataclass
@@ -19,6 +19,6 @@ class Moments:
         self.squares += change * (value - self.mean)
 
     @property
-    def deviation(self) -> float:
+    def std(self) -> float:
         """1 while the numbers are all equal, so that it can always be divided by."""
         return math.sqrt(self.squares / self.count) if self.squares > 0 else 1.0

@@ -1,4 +1,4 @@
-"""A network's device, and its weights on disk. Only the functions for tensors import torch."""
+"""A network's device, first weights and saved weights. Torch is imported only where it is used."""
 
 from __future__ import annotations
 
@@ -28,6 +28,13 @@ def choose_device(setting: str) -> torch.device:
     if setting == "cuda" and not torch.cuda.is_available():
         raise InputError("device is 'cuda', but torch finds no GPU here. Use 'cpu' or 'auto'.")
     return torch.device("cuda" if setting != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def seed_weights(rng: np.random.Generator) -> None:
+    """Make the layers that are built next depend on `rng` alone."""
+    import torch
+
+    torch.manual_seed(int(rng.integers(2**63)))
 
 
 def save_weights(

@@ -62,7 +62,9 @@ def test_training_selection_and_confirmation_share_no_episode(study):
 def test_the_reports_three_lines_act(study, browser, monkeypatch):
     page = browser.new_page()
     page.goto((study / "report.html").as_uri())
-    assert "sac/seed-0 ranks first by fqe, and beats the logger" in page.inner_text("body")
+    assert "sac/seed-0 ranks first by fqe, and beats the behaviour policy" in page.inner_text(
+        "body"
+    )
     code = page.inner_text("pre")
     monkeypatch.chdir(study.parents[1])
     names = {"obs": [0, 0, 0, 1], "allowed": [False, True]}

@@ -54,7 +54,7 @@ def test_sac_learns_to_steer_from_random_strokes(swimmer):
     method = Sac(steps=1200, discount=0.95, tau=0.1, temperature=1, **QUICK)
     swimmer.train(method, "sac")
     scores = swimmer.evaluate(method, "sac")
-    # The uniform logger reaches about 3% of targets, with a return near -220.
+    # The uniform policy reaches about 3% of targets, with a return near -220.
     assert scores["fresh-targets", "success_rate"] > 0.4
     assert scores["fresh-targets", "return"] > -60
 

@@ -122,7 +122,7 @@ def test_a_forced_step_cannot_be_overridden():
         swimmer.step(np.array([rules.RIGHT]), rng)
 
 
-def test_a_logger_records_how_often_it_takes_its_actions():
+def test_a_log_records_how_often_its_policy_takes_its_actions():
     log = raw_log(SteeringPolicy(0.4), 60)
     assert set(log.behavior_prob[1::2]) == {1}
     assert set(log.behavior_prob[::2].round(9)) == {0.1, 0.7}

@@ -21,9 +21,9 @@ def padded(log, values, fill):
     return table
 
 
-def test_with_the_logger_as_target_each_is_the_mean_return(chain):
+def test_with_the_behaviour_policy_as_target_each_is_the_mean_return(chain):
     log = chain.log(50)
-    found = assess(chain.estimand(log, chain.logger), SAMPLING, 0)
+    found = assess(chain.estimand(log, chain.behaviour), SAMPLING, 0)
     for estimate in found.estimates.values():
         assert estimate.value == pytest.approx(log.returns(0.9, 6).mean())
         assert (estimate.gain.low, estimate.gain.high) == pytest.approx((0, 0))

@@ -16,7 +16,7 @@ def bounded(value, half):
 
 
 def assessment(value, half=1, warnings=()):
-    """The logger's return is 0."""
+    """The behaviour policy's return is 0."""
     own = bounded(value, half)
     fqe = Estimated(**dict(own), gain=own, warnings=warnings)
     sizes = {"episodes": 50, "groups": 50, "horizon": 9, "effective_sample_size": 5}
@@ -48,7 +48,7 @@ def test_the_rule_picks_a_trained_policy_and_names_what_may_be_better(by, winner
 @pytest.mark.parametrize(
     ("confirmation", "reason"),
     [
-        (assessment(0.5), "not shown to beat the logger"),
+        (assessment(0.5), "not shown to beat the behaviour policy"),
         (assessment(5, warnings=["fqe has not settled."]), "In confirmation: fqe has not settled."),
         (None, "No episodes were kept back"),
     ],

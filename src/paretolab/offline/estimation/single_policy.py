@@ -52,7 +52,7 @@ def evaluate_policy(
     """
     if not 0 <= discount <= 1:
         raise InputError(f"The discount is {discount:g}, but it must be from 0 to 1.")
-    if horizon is not None and horizon not in range(1, MAX_HORIZON + 1):
+    if horizon is not None and not (1 <= horizon <= MAX_HORIZON and horizon % 1 == 0):
         raise InputError(
             f"The horizon is {horizon}, but it must be a whole number from 1 to {MAX_HORIZON:,}."
         )

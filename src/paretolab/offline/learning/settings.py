@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from paretolab.study.method import Learner
-from paretolab.study.settings import Share
+from paretolab.study.settings import IdleRule, Share
 
 
 def checkpoint_file(step: int) -> str:
@@ -59,6 +59,11 @@ class NetworkSettings(Learner):
     @abstractmethod
     def optimisers(self) -> dict[str, tuple[Literal["actor", "critics"], AdamWSettings]]:
         """By name: the network that each changes, and its settings."""
+
+    def idle_rules(self) -> list[IdleRule]:
+        """For `idle_notes`: which settings have no effect beside the others, and why."""
+        training = "batch_size learning_rate anneal weight_decay actor_gradient_norm log_every"
+        return [(not next(self.schedule(), None), training, "when nothing is trained")]
 
     def _optimiser(self, rate: float, max_norm: float, steps: int) -> AdamWSettings:
         return AdamWSettings(rate, self.weight_decay, max_norm, steps if self.anneal else None)
@@ -132,23 +137,28 @@ class SacSettings(NetworkSettings):
         critics = enumerate(self.critic_weights or (), 1)
         return super().files() | {f"critic_{number}": path for number, path in critics}
 
-    def idle_settings(self) -> list[str]:
-        """A sentence for each setting that is not at its default, and has no effect."""
-        reasons: dict[str, str] = {}
-        if self.target_entropy_ratio is None:
-            learned = ("temperature_learning_rate", "temperature_range")
-            reasons |= dict.fromkeys(learned, "without 'target_entropy_ratio'")
-        if not self.cloning_every:
-            reasons["cloning_steps"] = "without 'cloning_every'"
-        elif self.cloning_every >= self.steps:
-            reasons["cloning_every"] = "unless it is less than 'steps'"
-        if not self.all_cloning_steps:
-            cloning = ("cloning_batch_size", "cloning_learning_rate")
-            reasons |= dict.fromkeys(cloning, "without any steps of cloning")
+    def idle_rules(self) -> list[IdleRule]:
+        learned = "temperature_learning_rate temperature_range"
+        sac = (
+            "batch_size discount tau join_forced_steps critic_gradient_norm conservative_weight "
+            f"temperature target_entropy_ratio {learned}"
+        )
+        every = self.cloning_every
         return [
-            f"'{name}' has no effect {reason}."
-            for name, reason in reasons.items()
-            if getattr(self, name) != type(self).model_fields[name].default
+            *super().idle_rules(),
+            (not self.steps, sac, "with 'steps: 0'"),
+            (self.target_entropy_ratio is None, learned, "without 'target_entropy_ratio'"),
+            (not every, "cloning_steps", "without 'cloning_every'"),
+            (
+                every and every >= self.steps,
+                "cloning_every cloning_steps",
+                "unless 'cloning_every' is less than 'steps'",
+            ),
+            (
+                not self.all_cloning_steps,
+                "cloning_batch_size cloning_learning_rate",
+                "without steps of cloning",
+            ),
         ]
 
     @property

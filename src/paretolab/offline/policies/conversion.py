@@ -24,7 +24,7 @@ def read_critics(paths: Sequence[Path], policy: NetworkPolicy) -> CompiledMlps:
     twins = CompiledMlps(policy.sizes, np.vstack([critic.flat for critic in critics]))
     weight, bias = twins.named()["0.weight"], twins.named()["0.bias"]
     bias[:, 0] += policy.scaling.mean @ weight
-    weight *= policy.scaling.deviation[:, None]
+    weight *= policy.scaling.std[:, None]
     return twins
 
 

@@ -17,6 +17,7 @@ from paretolab.rl.networks.scaling import Scaling
 from paretolab.rl.weights import load_arrays, save_arrays
 
 KIND = "policy for logged transitions"
+_MEAN, _STD = "input_mean", "input_deviation"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +80,7 @@ class NetworkPolicy(Policy):
         arrays = {f"actor.{name}": array for name, array in self.actor.named().items()}
         if critics:
             arrays |= {f"critics.{name}": array for name, array in critics.named().items()}
-        arrays |= {"input_mean": self.scaling.mean, "input_deviation": self.scaling.deviation}
+        arrays |= {_MEAN: self.scaling.mean, _STD: self.scaling.std}
         save_arrays(path, KIND, arrays, {"sizes": self.sizes, "greedy": self.greedy})
 
     @classmethod
@@ -92,13 +93,10 @@ class NetworkPolicy(Policy):
         arrays, description = load_arrays(path, KIND)
         try:
             actor = CompiledMlps.from_named(description["sizes"], _under("actor.", arrays))
-            mean, deviation = (arrays[f"input_{n}"].reshape(actor.sizes[0]) for n in _STATISTICS)
-            return cls(actor=actor, scaling=Scaling(mean, deviation), greedy=description["greedy"])
+            mean, std = (arrays[name].reshape(actor.sizes[0]) for name in (_MEAN, _STD))
+            return cls(actor=actor, scaling=Scaling(mean, std), greedy=description["greedy"])
         except (KeyError, IndexError, TypeError, ValueError):
             raise InputError(f"{path}: the weights do not match their description.") from None
-
-
-_STATISTICS = ("mean", "deviation")
 
 
 def saved_critics(path: Path) -> CompiledMlps | None:

@@ -56,7 +56,7 @@ def write_network(
     import torch
 
     named = {name: array[member].astype(float) for name, array in networks.named().items()}
-    named["0.weight"] /= scaling.deviation[:, None]
+    named["0.weight"] /= scaling.std[:, None]
     named["0.bias"] -= scaling.mean @ named["0.weight"]
     state = {
         _key(prefix, name): torch.tensor(array.T.copy() if name.endswith(".weight") else array[0])

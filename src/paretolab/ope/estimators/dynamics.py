@@ -14,7 +14,8 @@ import numpy as np
 
 from paretolab.ope.diagnostics import spread_warnings
 from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
-from paretolab.ope.estimand import Estimand, FittedValues, shows_dynamics
+from paretolab.ope.estimand import Estimand, shows_dynamics
+from paretolab.ope.estimators.fitted import FittedValues
 from paretolab.ope.estimators.folds import Folds
 from paretolab.ope.estimators.intervals import jackknife_margin
 from paretolab.ope.settings import ModelSettings
@@ -27,7 +28,7 @@ from paretolab.rl.weights import load_arrays, save_arrays
 
 KIND = "model of logged dynamics"
 _FEW_VALUES, _MOST_COMBINATIONS = 12, 256
-_LOG_DEVIATIONS = (-5.0, 2.0)
+_LOG_STDS = (-5.0, 2.0)
 _ROLLOUTS_AT_ONCE = 4096
 _NEGLIGIBLE_DISCOUNT = 1e-9
 
@@ -35,7 +36,7 @@ _NEGLIGIBLE_DISCOUNT = 1e-9
 class _Coding:
     """How the episodes' steps become a network's inputs and outputs.
 
-    The outputs are means, then logarithms of deviations, then each categorical's logits.
+    The outputs are means, then log standard deviations, then each categorical's logits.
     """
 
     def __init__(self, episodes: Episodes) -> None:
@@ -68,15 +69,15 @@ class _Coding:
         return np.hstack([self._scaling(obs), self._action_codes[action]])
 
     def gradient(self, out: np.ndarray, rows: Ints) -> np.ndarray:
-        """Of the negative log-likelihood. Each normal's part is weighted by its own deviation, so
-        that what is hard to predict is not given up on."""
-        mean, deviation = self._normals(out)
-        z = (mean - self.real[rows]) / deviation
+        """Of the negative log-likelihood. Each normal's part is weighted by its standard deviation,
+        so that what is hard to predict is not given up on."""
+        mean, std = self._normals(out)
+        z = (mean - self.real[rows]) / std
         g = np.empty_like(out)
         width = mean.shape[1]
         g[:, :width] = z.clip(-5, 5)
-        g[:, width : 2 * width] = deviation * (1 - np.minimum(z * z, 25))
-        g[:, width : 2 * width] *= (out[:, width : 2 * width] > _LOG_DEVIATIONS[0]) | (z * z > 1)
+        g[:, width : 2 * width] = std * (1 - np.minimum(z * z, 25))
+        g[:, width : 2 * width] *= (out[:, width : 2 * width] > _LOG_STDS[0]) | (z * z > 1)
         for part, label in zip(self._categoricals(), self.labels[rows].T, strict=True):
             g[:, part] = _softmax(out[:, part])
             g[np.arange(len(rows)), part.start + label] -= 1
@@ -90,9 +91,9 @@ class _Coding:
         self, obs: Floats, out: np.ndarray, rng: np.random.Generator
     ) -> tuple[Floats, Flags, Floats, Flags]:
         """The expected reward, and a drawn ending, next state and next mask."""
-        mean, deviation = self._normals(out)
-        mean[:, 1:] += deviation[:, 1:] * rng.standard_normal(mean.shape, np.float32)[:, 1:]
-        real = mean * self._real_scaling.deviation + self._real_scaling.mean
+        mean, std = self._normals(out)
+        mean[:, 1:] += std[:, 1:] * rng.standard_normal(mean.shape, np.float32)[:, 1:]
+        real = mean * self._real_scaling.std + self._real_scaling.mean
         ended, *drawn = (sample(_softmax(out[:, part]), rng) for part in self._categoricals())
         discrete = np.hstack([c[at] for c, at in zip(self._combinations, drawn, strict=True)])
         after, allowed = obs.copy(), discrete[:, len(self._few) :] == 1
@@ -104,7 +105,7 @@ class _Coding:
 
     def _normals(self, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         width = self.real.shape[1]
-        return out[:, :width], np.exp(out[:, width : 2 * width].clip(*_LOG_DEVIATIONS))
+        return out[:, :width], np.exp(out[:, width : 2 * width].clip(*_LOG_STDS))
 
     def _categoricals(self) -> Iterator[slice]:
         return map(slice, self._edges[:-1], self._edges[1:])

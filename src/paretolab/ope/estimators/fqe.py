@@ -12,7 +12,8 @@ import numpy as np
 
 from paretolab.ope.diagnostics import reach_warnings, settling_warnings, spread_warnings
 from paretolab.ope.episodes import Floats, Ints
-from paretolab.ope.estimand import Estimand, FittedValues
+from paretolab.ope.estimand import Estimand
+from paretolab.ope.estimators.fitted import FittedValues
 from paretolab.ope.estimators.folds import Folds
 from paretolab.ope.estimators.intervals import jackknife_margin
 from paretolab.ope.settings import FqeSettings
@@ -173,7 +174,7 @@ class _Strides:
 
 
 def _emphasis(estimand: Estimand) -> Floats:
-    """High where the logger has lately acted as the policy would, and does so now.
+    """High where the behaviour policy has lately acted as the policy would, and does so now.
 
     It depends on nothing after the action, so the Bellman targets stay unbiased.
     """

@@ -80,7 +80,7 @@ class Weights:
 
     @property
     def effective_size(self) -> float:
-        """Kish's size for the groups' final weights: their number, if the policy is the logger."""
+        """Kish's size for the groups' final weights: their number, for the behaviour policy."""
         by_group = np.bincount(self._group, self._relative_final_weight())
         return float(by_group.sum() ** 2 / (by_group**2).sum()) if by_group.any() else 0.0
 

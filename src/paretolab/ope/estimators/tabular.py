@@ -1,7 +1,7 @@
 """Fitted Q evaluation for discrete states: dynamic programming on the logged frequencies.
 
 That is also the exact mean of rollouts in those frequencies, so it serves as `model` too. Where the
-policy takes an action that the log never shows in that state, it is valued as the logger's.
+policy takes an action that the log never shows in that state, it has the behaviour policy's value.
 """
 
 import numpy as np
@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 from paretolab.ope.diagnostics import unseen_warnings
 from paretolab.ope.episodes import Flags, Floats, Ints
-from paretolab.ope.estimand import Estimand, FittedValues
+from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimators.discrete_states import DiscreteStates
+from paretolab.ope.estimators.fitted import FittedValues
 from paretolab.ope.estimators.folds import Folds
 
 MAX_TABLE = 50_000_000
@@ -115,8 +116,8 @@ class _Table:
             sums = np.bincount(state_of_pair, self._visits * by_pair, self._states.count + 1)
             sums[-1] = sums.sum()
             visits = np.where(state[at] < self._states.count, self._state_visits[state[at]], 0)
-            loggers = sums[state[at]] / np.where(visits > 0, visits, len(self._rows))
-            q[at] = np.where(seen[at], by_pair[pair[at]], loggers)
+            behaviour = sums[state[at]] / np.where(visits > 0, visits, len(self._rows))
+            q[at] = np.where(seen[at], by_pair[pair[at]], behaviour)
         later = self._goes_on[rows] * estimand.discount * self.values[left - 1, self._next[rows]]
         whole = episodes.terminated[rows] | self._goes_on[rows] | (left == 1)
         return np.where(whole, episodes.reward[rows] + later - q, 0.0)

@@ -27,8 +27,8 @@ def draw_estimates(path: Path, order: Sequence[Candidate], selection: Selection)
             axes.plot(estimate.value, row, "o", color=colour, markersize=5)
             if candidate.assessment.true_value is not None:
                 axes.plot(candidate.assessment.true_value, row, "k|", markersize=10)
-        logger = axes.axvline(
-            order[0].assessment.logger_return, color="#555", ls=":", label="logger"
+        behaviour = axes.axvline(
+            order[0].assessment.logger_return, color="#555", ls=":", label="behaviour policy"
         )
         axes.set_yticks(range(len(shown)), [_shortened(c.name) for c in shown], fontsize=9)
         more = f", best {len(shown)} of {len(order)}" if len(shown) < len(order) else ""
@@ -37,7 +37,7 @@ def draw_estimates(path: Path, order: Sequence[Candidate], selection: Selection)
             xlabel="Return",
             title=f"{selection.estimator} with 95% intervals{more}",
         )
-        handles = [*_handles(shown, selection), logger]
+        handles = [*_handles(shown, selection), behaviour]
         if order[0].assessment.true_value is not None:
             handles.append(Line2D([], [], color="k", marker="|", ms=10, ls="", label="true value"))
         drawn.legend(handles=handles, loc="outside lower center", ncols=5, fontsize=9)

@@ -39,7 +39,7 @@ class Selection(Record):
     selected: str | None = None
     """The trained policy that ranks first, whether or not that is reliable."""
     reliable: bool = False
-    """Whether it beats the logger on episodes that selection did not use, with no warning."""
+    """Whether it beats the behaviour policy, with no warning, on the confirmation episodes."""
     reasons: tuple[str, ...] = ()
     """Why it is not reliable."""
     policy: str | None = None
@@ -68,8 +68,8 @@ class Selection(Record):
             reasons += [f"In confirmation: {w}" for w in confirmed.warnings if w not in reasons]
             if not confirmed.gain.low > 0:
                 reasons.append(
-                    "It is not shown to beat the logger: on the episodes kept back it gains "
-                    f"{confirmed.gain.low:.4g} to {confirmed.gain.high:.4g}."
+                    "It is not shown to beat the behaviour policy: on the episodes kept back it "
+                    f"gains {confirmed.gain.low:.4g} to {confirmed.gain.high:.4g}."
                 )
         return cls(
             estimator=rule.estimator,

@@ -22,7 +22,7 @@ def activate(
     gain: np.ndarray,
     offset: np.ndarray,
     active: np.ndarray,
-    inverse_deviation: np.ndarray,
+    inverse_std: np.ndarray,
 ) -> None:
     """Normalise `z + bias` in place, and fill the last two arguments."""
     zero, share = np.float32(0), np.float32(1 / z.shape[1])
@@ -37,11 +37,11 @@ def activate(
         for j in range(z.shape[1]):
             centred = z[i, j] + bias[j] - mean
             squares += centred * centred
-        inverse_deviation[i] = squares * share + np.float32(EPSILON)
+        inverse_std[i] = squares * share + np.float32(EPSILON)
     for i in range(z.shape[0]):
-        inverse_deviation[i] = np.float32(1) / np.sqrt(inverse_deviation[i])
+        inverse_std[i] = np.float32(1) / np.sqrt(inverse_std[i])
     for i in range(z.shape[0]):
-        mean, inverse = active[i, 0], inverse_deviation[i]
+        mean, inverse = active[i, 0], inverse_std[i]
         for j in range(z.shape[1]):
             normalised = (z[i, j] + bias[j] - mean) * inverse
             y = normalised * gain[j] + offset[j]
@@ -53,7 +53,7 @@ def activate(
 def deactivate(
     g: np.ndarray,
     normalised: np.ndarray,
-    inverse_deviation: np.ndarray,
+    inverse_std: np.ndarray,
     gain: np.ndarray,
     offset: np.ndarray,
     g_bias: np.ndarray,
@@ -75,7 +75,7 @@ def deactivate(
             g[i, j] = passed
             total += passed
             along += passed * n
-        total, along, inverse = total * share, along * share, inverse_deviation[i]
+        total, along, inverse = total * share, along * share, inverse_std[i]
         for j in range(g.shape[1]):
             passed = (g[i, j] - total - normalised[i, j] * along) * inverse
             g[i, j] = passed

@@ -47,7 +47,7 @@ class Attention(nn.Module):
 
 
 class Block(nn.Module):
-    """Attention and a perceptron, each added to its input.
+    """Attention and an MLP, each added to its input.
 
     `layer` norms come before each, which trains steadily at high rates. `instance` and `batch`
     norms come after each sum, as in the attention model of Kool et al., and take three axes.
@@ -56,6 +56,7 @@ class Block(nn.Module):
     def __init__(self, width: int, heads: int, hidden: int, norm: Norm = "layer") -> None:
         super().__init__()
         self.attention = Attention(width, heads)
+        # The name is a key in saved weights.
         self.perceptron = nn.Sequential(
             nn.Linear(width, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, width)
         )

@@ -10,9 +10,8 @@ import numpy as np
 import torch
 
 from paretolab.errors import InputError
-from paretolab.rl.exploration import seed_weights
 from paretolab.rl.finite import require_finite
-from paretolab.rl.weights import WEIGHTS_FILE, choose_device
+from paretolab.rl.weights import WEIGHTS_FILE, choose_device, seed_weights
 from paretolab.routing.learning.settings import ModelSettings
 from paretolab.routing.learning.trainer import Trainer
 from paretolab.routing.model.decoding import decode

@@ -18,7 +18,7 @@ from paretolab.circuit.search.walk.steps import Step
 from paretolab.circuit.search.walk.tasks import Task
 from paretolab.circuit.settings.search_parts import TOTAL_WEIGHT, ModelBased
 from paretolab.errors import InputError
-from paretolab.rl.exploration import Distillation, novelty_bonus, seed_weights
+from paretolab.rl.exploration import Distillation, novelty_bonus
 from paretolab.rl.finite import require_finite
 from paretolab.rl.losses.dqn import double_q_target, scalarised
 from paretolab.rl.masking import chosen
@@ -27,7 +27,13 @@ from paretolab.rl.optimisers.optimiser import Optimiser
 from paretolab.rl.optimisers.schedules import decayed
 from paretolab.rl.replay import Replay, sample_mixed
 from paretolab.rl.sampling import epsilon_greedy, softmax_action
-from paretolab.rl.weights import WEIGHTS_FILE, choose_device, load_weights, save_weights
+from paretolab.rl.weights import (
+    WEIGHTS_FILE,
+    choose_device,
+    load_weights,
+    save_weights,
+    seed_weights,
+)
 from paretolab.storage.checkpoint import State
 
 _KIND = "tree Q network"
@@ -180,7 +186,7 @@ class Agent(Player):
         states = self._flat(torch.stack([batch["state"], batch["next_state"]]))
         now, following = self.distillation.novelty(states)
         share = s.noveld_share if s.bonus == "noveld" else 0.0
-        return novelty_bonus(now, following, share, s.bonus_weight / self.rewards.deviation)
+        return novelty_bonus(now, following, share, s.bonus_weight / self.rewards.std)
 
     @torch.no_grad()
     def targets(

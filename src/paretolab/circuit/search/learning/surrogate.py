@@ -9,10 +9,9 @@ from torch import Tensor, nn
 
 from paretolab.circuit.search.learning.encoders import Residual
 from paretolab.circuit.settings.search_parts import ModelBased, Pretrained
-from paretolab.rl.exploration import seed_weights
 from paretolab.rl.finite import require_finite
 from paretolab.rl.optimisers.optimiser import Optimiser
-from paretolab.rl.weights import save_weights
+from paretolab.rl.weights import save_weights, seed_weights
 from paretolab.storage.checkpoint import State
 
 _ROWS_AT_ONCE = 1024
