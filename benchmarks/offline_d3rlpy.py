@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from paretolab.offline import datasets
 from paretolab.offline.domain import Offline
-from paretolab.offline.logs.parquet_table import write_parquet
+from paretolab.offline.logs.table_writing import write_parquet
 from paretolab.offline.methods import Sac
 from paretolab.offline.policies.policy import Policy
 from paretolab.offline.swimmer.conditions import TIME_LIMIT, Simulator

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from chains import Chain
 
-from paretolab.offline.logs.csv_table import write_csv
-from paretolab.offline.logs.parquet_table import write_parquet
+from paretolab.offline.logs.table_writing import write_csv, write_parquet
 from paretolab.offline.logs.text_formats import write_buffer, write_sequences
 from paretolab.offline.policies.network import NetworkPolicy
 from paretolab.ope.choices import ESTIMATORS

@@ -23,7 +23,7 @@ LIMITS = {
     "features": "offline.logs.log:MAX_FEATURES",
     "actions": "offline.logs.log:MAX_ACTIONS",
     "numbers": "offline.logs.log:MAX_VALUES",
-    "characters in a line": "io.lines:MAX_LINE_CHARACTERS",
+    "characters in a line": "io.text:MAX_LINE_CHARACTERS",
     "size of a reward": "offline.logs.log:MAX_REWARD",
     "nodes": "routing.solving.task:MAX_NODES",
     "nodes for the model": "routing.solving.solver:MAX_MODEL_NODES",
@@ -33,7 +33,7 @@ LIMITS = {
     "targets": "monitoring.constants:MAX_TARGETS",
     "rows": "monitoring.world.tables:MAX_TRACK_ROWS",
     "crossings of the square in an episode": "monitoring.constants:MAX_BUDGET",
-    "bytes": "io.user_table:MAX_BYTES",
+    "bytes": "io.tables.reader:MAX_BYTES",
 }
 RANGES = {
     "bits of an operand": (Multiplier, "bits"),

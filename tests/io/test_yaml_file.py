@@ -21,11 +21,16 @@ def read(tmp_path_factory):
     return read
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_read_alike(read, encoding, newline):
     text = "a: é\nb:\n  - 1\n".replace("\n", newline)
     assert read(text.encode(encoding)) == {"a": "é", "b": [1]}
+
+
+def test_no_break_spaces_of_pasted_text_count_as_spaces(read):
+    text = "a:\n\xa0\xa0- b:\xa01\xa0# one\n\xa0 -\xa0[c,\xa0d\xa0e]\xa0\n"
+    assert read(text) == {"a": [{"b": 1}, ["c", "d\xa0e"]]}
 
 
 def test_scalars_mean_what_they_look_like(read):
@@ -42,10 +47,10 @@ def test_merged_keys_may_be_overridden(read):
     [
         ("a: 1\nb: 2\na: 3", "line 3: 'a' is already set on line 1"),
         ("a:\n\tb: 1", "line 2: there is a tab"),
-        ("a:\n\xa0 b: 1", "line 2: there is a no-break space"),
+        ("```yaml\na: 1\n```", "line 1: ``` is Markdown"),
         ("a: [1, 2\nb: 3", "line 2: .* from line 1"),
-        ("a: caf\xe9".encode("cp1252"), "line 1: this is not UTF-8"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "line 1: this is not UTF-8"),
+        (b"\xef\xbb\xbfa: caf\xe9", "line 1: this is not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "this is not text"),
         ("a: !!python/name:os.getcwd", "line 1: tags"),
         ("a: &a [*a]", "line 1: \\*a names nothing"),
         ("[a]: 1", "line 1: a key must be a plain word"),

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from paretolab.cli.columns import ColumnsOption
 from paretolab.io.sources import locate
 from paretolab.ope.choices import ESTIMATORS, MAX_HORIZON
 
@@ -20,6 +21,7 @@ def ope(
             "default the policy in the table's target_prob columns."
         ),
     ] = None,
+    columns: ColumnsOption = None,
     gamma: Annotated[float, typer.Option(help="The discount, from 0 to 1.")] = 0.99,
     horizon: Annotated[
         int | None,
@@ -49,6 +51,7 @@ def ope(
         found = evaluate_policy(
             logs,
             policy,
+            columns=columns,
             discount=gamma,
             horizon=horizon,
             estimators=estimator or ESTIMATORS,

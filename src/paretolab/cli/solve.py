@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
+from paretolab.cli.columns import ColumnsOption
 from paretolab.errors import InputError
-from paretolab.io.files import user_path
-from paretolab.io.sources import locate
 
 
 def solve(
@@ -19,6 +18,7 @@ def solve(
         float | None,
         typer.Option(help="The longest route allowed, for a table with a prize column."),
     ] = None,
+    columns: ColumnsOption = None,
     model: Annotated[
         str | None,
         typer.Option(
@@ -41,25 +41,23 @@ def solve(
     if no_model and (no_improve or model):
         other = "--no-improve" if no_improve else "--model"
         raise InputError(f"--no-model and {other} exclude each other. Leave one out.")
-    source, outs = locate(file), [user_path(name) for name in out or ()]
 
     from rich.console import Console
-    from threadpoolctl import threadpool_limits
 
-    from paretolab.routing.solving import solver, writing
-    from paretolab.routing.solving.reading import read_task
+    from paretolab.routing.solving.solution import solve_route
 
-    for path in outs:
-        writing.check_out(path, source)
-    weights = user_path(model) if model else None
-    with threadpool_limits(1), Console(stderr=True).status("Solving"):
-        task = read_task(source, budget)
-        answer = solver.solve(task, weights, use_model=not no_model, use_search=not no_improve)
-    for note in answer.notes:
+    with Console(stderr=True).status("Solving"):
+        solution = solve_route(
+            file,
+            budget,
+            columns,
+            model=model,
+            use_model=not no_model,
+            use_search=not no_improve,
+            out=out or (),
+        )
+    for note in solution.notes:
         typer.echo(f"Note: {note}", err=True)
-    typer.echo(
-        json.dumps(writing.as_json(task, answer)) if as_json else writing.as_text(task, answer)
-    )
-    for path in outs:
-        writing.write_answer(path, task, answer)
+    typer.echo(json.dumps(solution.as_json()) if as_json else solution.as_text())
+    for path in out or ():
         typer.echo(f"Wrote {path}", err=True)

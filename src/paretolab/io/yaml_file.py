@@ -1,4 +1,4 @@
-"""Reading a config file into plain values, strictly and within limits."""
+"""Reading a config or a column mapping into plain values, strictly and within limits."""
 
 import re
 from pathlib import Path
@@ -7,13 +7,15 @@ from typing import Any, ClassVar
 import yaml
 
 from paretolab.errors import InputError
-from paretolab.io.text import open_text
+from paretolab.io.text import read_text
 
 MAX_CHARACTERS = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 100_000
 
 _TAG = "tag:yaml.org,2002:"
+# Text that is copied from a web page has no-break spaces where YAML needs plain ones.
+_PASTED_SPACES = re.compile(r"(?:^|[:,-])[ \xa0]+|(?<![ \xa0])[ \xa0]+(?=#|$)", re.MULTILINE)
 
 
 class _Loader(yaml.SafeLoader):
@@ -48,10 +50,10 @@ _Loader.add_constructor(f"{_TAG}int", lambda loader, node: int(node.value))
 
 
 def read_yaml(path: Path) -> Any:
-    with open_text(path) as file:
-        text = file.read(MAX_CHARACTERS + 1)
+    text = read_text(path, MAX_CHARACTERS)
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{path}: a config may have at most {MAX_CHARACTERS:,} characters.")
+    text = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), text)
     _check_characters(path, text)
     try:
         _check_shape(text)
@@ -65,8 +67,8 @@ def _check_characters(path: Path, text: str) -> None:
         content = re.split(r"(?:^|\s)#", line, maxsplit=1)[0]
         if "\ufffd" in content or yaml.reader.Reader.NON_PRINTABLE.search(line):
             raise InputError(f"{path}, line {number}: this is not UTF-8 text. Save it as UTF-8.")
-        if re.search(r"^ *\xa0|[:-]\xa0", content):
-            raise InputError(f"{path}, line {number}: there is a no-break space. Use plain spaces.")
+        if line.startswith("```"):
+            raise InputError(f"{path}, line {number}: ``` is Markdown, not YAML. Remove the line.")
 
 
 def _check_shape(text: str) -> None:

@@ -65,6 +65,8 @@ class Monitoring(Domain):
     def _training_needs(self, datasets: tuple[str, ...]) -> Needs:
         files = {key: path for key, path in self.problem.files().items() if key != "tracks"}
         site = self.problem.model_dump(mode="json", include=_OF_A_ROADMAP - _FILES) if files else {}
+        if files and (columns := self.problem.roadmap_columns()):
+            site["columns"] = columns
         settings = {"training": self.training.as_json(), **site}
         return Needs(settings=settings, files=files, datasets=datasets, runtime_min=120)
 
@@ -124,6 +126,8 @@ class Monitoring(Domain):
         from paretolab.monitoring.world.tables import read_site
 
         site = read_site(self.problem, context.files)
+        for note in site.notes:
+            context.recorder.note(note)
         if name == EXPERT:
             Demonstrations.record(self.training, site).save(context.folder)
         else:

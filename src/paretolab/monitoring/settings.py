@@ -5,6 +5,8 @@ from typing import Annotated, Any, NamedTuple, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
 from paretolab.monitoring.constants import MAX_BUDGET, MAX_NODES, MAX_TARGETS
+from paretolab.monitoring.roles import EDGES, FORMS, NODES
+from paretolab.study.columns import Headings, TimeFormat, headings_of
 from paretolab.study.settings import Settings, idle_notes
 
 T = TypeVar("T")
@@ -83,6 +85,10 @@ class MonitoringProblem(Settings):
     """The node of `roadmap` where the agent starts. By default each scenario draws one."""
     tracks: str | None = None
     """A table of `target`, `time`, `x` and `y`: one case, in place of the random targets."""
+    columns: Annotated[Headings, headings_of(FORMS)] = {}  # noqa: RUF012
+    """The tables' own heading for each role, as in `{target: MMSI, time: BaseDateTime}`."""
+    time_format: TimeFormat = None
+    """That of the tracks' times, such as `'%d/%m/%Y %H:%M'`, if the column leaves it unclear."""
     origin: tuple[float, float] = (0.0, 0.0)
     """The lowest x and y of the watched square, in the tables' units."""
     side: PositiveFloat = 1.0
@@ -118,9 +124,14 @@ class MonitoringProblem(Settings):
             (self.roadmap, "nodes", "beside 'roadmap'"),
             (self.tracks, "targets speeds", "beside 'tracks'"),
             (not self.edges, "one_way", "without 'edges'"),
-            (not self.files(), "origin side", "without 'roadmap' or 'tracks'"),
-            (not self.tracks, "agent_speed", "without 'tracks'"),
+            (not self.files(), "origin side columns", "without 'roadmap' or 'tracks'"),
+            (not self.tracks, "agent_speed time_format", "without 'tracks'"),
         )
+
+    def roadmap_columns(self) -> Headings:
+        """The part of `columns` that is not about the tracks alone."""
+        roles = {role.name for role in (*NODES, *EDGES)}
+        return {role: heading for role, heading in self.columns.items() if role in roles}
 
     def files(self) -> dict[str, str]:
         named = {"roadmap": self.roadmap, "edges": self.edges, "tracks": self.tracks}

@@ -11,9 +11,8 @@ import numpy as np
 
 from paretolab.errors import InputError
 from paretolab.offline.logs.files import read_log
-from paretolab.offline.logs.joining import read_logs
 from paretolab.offline.logs.log import check_rewards
-from paretolab.offline.logs.parquet_table import write_parquet
+from paretolab.offline.logs.table_writing import write_parquet
 from paretolab.offline.logs.text_formats import write_buffer, write_sequences
 from paretolab.offline.problems.problem import OfflineProblem, Role
 from paretolab.ope.diagnostics import missing_action_warnings
@@ -92,7 +91,7 @@ def build_ope(problem: OfflineProblem, settings: OffPolicySettings, context: Con
 def _source(problem: OfflineProblem, role: Role, context: Context) -> Episodes:
     if not problem.sources(role):
         return problem.simulated_log(role)
-    log = read_logs(list(context.files.values()))
+    log = problem.read(*context.files.values())
     for note in log.notes:
         context.recorder.note(note)
     if role == "base" and not log.has_rewards:

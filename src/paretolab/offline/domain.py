@@ -68,7 +68,8 @@ class Offline(OfflineSettings, Domain):
         settings: dict[str, Any] = {"action_costs": self.problem.costs()}
         if self.has_simulator:
             settings |= self._settings("discount", "horizon", "fresh_targets")
-        files = self.problem.comparisons()
+        if files := self.problem.comparisons():
+            settings |= self.problem.reading_settings()
         return Needs(settings=settings, files=files, datasets=("expert",), revision=3)
 
     def ope_needs(self, method: Method) -> Needs | None:

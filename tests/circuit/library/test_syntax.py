@@ -61,7 +61,7 @@ def test_however_a_file_is_saved_it_reads_the_same(tmp_path, how):
         (b"library (a) {\n}\n}", "x.lib, line 3: '}' is not a whole Liberty"),
         (b"library (a) {} library (b) {}", "exactly one 'library' group"),
         (b"library (a) {\n" + b"g () {\n" * 99, "x.lib, line 32: groups nest deeper than 32"),
-        (gzip.compress(liberty().encode(), mtime=0)[:-20], "x.lib: cannot be read"),
+        (gzip.compress(liberty().encode(), mtime=0)[:-20], "x.lib: cut or damaged"),
     ],
     ids=range(8),
 )
@@ -75,7 +75,7 @@ def test_damaged_file_is_named_with_place_and_cause(tmp_path, data, message):
 def test_size_limit_counts_the_unpacked_text(tmp_path, monkeypatch, pack):
     monkeypatch.setattr(syntax, "MAX_BYTES", 10**6)
     (tmp_path / "x.lib").write_bytes(pack(b"library (a) {}" + b" " * 10**6))
-    with pytest.raises(InputError, match="at most 1 MB"):
+    with pytest.raises(InputError, match="limit .*1,000,000"):
         read_liberty(tmp_path / "x.lib")
 
 

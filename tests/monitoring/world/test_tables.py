@@ -61,10 +61,43 @@ def test_tables_as_spreadsheets_save_them_read_like_clean_ones(tmp_path):
     assert summary(read(tmp_path, untidy)) == summary(read(tmp_path))
 
 
+def test_tracks_may_have_their_own_headings_and_dates(tmp_path):
+    tracks = (
+        "Ship,Seen,E,N\nu,02/03/2021 23:59:10,100,200\nu,03/03/2021 00:00:50,200,200\n"
+        "v,03/03/2021 00:00:00,120,250\n"
+    )
+    columns = {"target": "Ship", "time": "Seen", "x": "E", "y": "N"}
+    with pytest.raises(InputError, match="Give time_format: '%d/%m/%Y %H:%M:%S' if the day is"):
+        read(tmp_path, {"tracks": tracks}, columns=columns)
+    site = read(tmp_path, {"tracks": tracks}, columns=columns, time_format="%d/%m/%Y %H:%M:%S")
+    assert summary(site) == summary(read(tmp_path))
+    assert site.notes[0] == "roadmap.csv has no column 'E', so its own 'x' is used."
+
+
+def test_names_that_nearly_match_and_rows_that_are_left_out_get_notes(tmp_path):
+    tracks = CLEAN["tracks"] + "v.,100,120,250\nU,50,100,200\n"
+    site = read(tmp_path, {"tracks": tracks, "edges": CLEAN["edges"] + "# 7,A\n"})
+    assert (len(site.tracks), site.roadmap.edges.sum()) == (3, 4)
+    differ = "differ only in case or punctuation. They are taken as"
+    assert site.notes == (
+        f"tracks.csv: 'v' (line 4) and 'v.' (line 5) {differ} different.",
+        f"tracks.csv: 'u' (line 2) and 'U' (line 6) {differ} the same.",
+        "tracks.csv has 1 row(s) that only repeat another.",
+        "edges.csv, line 4: left out as a comment.",
+    )
+
+
 @pytest.mark.parametrize(
     ("tables", "settings", "message"),
     [
         ({}, {"side": 60}, r"tracks.csv, line 3: \(200, 200\) is outside .* x of 100 to 200"),
+        ({"tracks": "id,t,lat,lon\nu,0,1,1\n"}, {}, "in latitude and longitude"),
+        ({"tracks": "id,t,x,y\nu,23:59,100,200\nv,0:01,100,200\n"}, {}, "line 2: .* midnight"),
+        (
+            {"tracks": "id,t,x (km),y\nu,0,1,1\n", "roadmap": "x (m),y\n1,1"},
+            {},
+            r"roadmap.csv, line 1: 'x \(m\)' is in m, but .*tracks.csv, line 1\) is in km",
+        ),
         ({}, {"start": "Z"}, "roadmap.csv, 'start': the roadmap has no node 'Z'"),
         ({}, {"one_way": True}, "cannot travel from the node"),
         ({}, {"agent_speed": 1e4}, "crosses the square 1e.04 times"),

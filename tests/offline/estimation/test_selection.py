@@ -9,8 +9,8 @@ import yaml
 from chains import Chain
 from project import Project
 
-from paretolab.offline.logs.csv_table import write_csv
 from paretolab.offline.logs.files import read_log
+from paretolab.offline.logs.table_writing import write_csv
 from paretolab.offline.policies.network import NetworkPolicy
 
 CHAIN = Chain(slip=0.2)

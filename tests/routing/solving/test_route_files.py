@@ -134,6 +134,8 @@ def test_the_triangles_differ(read, layout, second):
         TSP.replace(" : ", " ").lower(),
         "\ufeff" + TSP.replace("\n", " \r\n\r\n"),
         TSP.encode("utf-16"),
+        pytest.param(gzip.compress(TSP.encode()), id="gzip"),
+        "x (east),y (north)\n0,0\n3,0\n3,4\n0,4",
         TSP.replace("TSP", "TSP (M.~Hofmeister)\nCOMMENT: a\nCOMMENT: EOF 7\nof b\nCAPACITY : x"),
         TSP.replace("1 0 0\n2 3 0", "0002 3.0e+00 -0\n0001 0.0 .0"),
         TSP.replace("2 3 0", "2, 3,0; 0 # a corner") + "whatever follows",
@@ -162,8 +164,22 @@ def test_the_depot_comes_first_and_the_model_sees_one_scale(read):
 def test_tables_keep_their_names_and_say_what_was_not_used(read):
     task = read("City,x,y,z,Score\n007,0,0,1,2\n8,3,4,1,5\n", 10)
     assert (task.ids, task.prizes.tolist(), task.kind) == (["007", "8"], [2, 5], "op")
-    assert task.notes == ["These columns were not used: 'z'."]
+    assert task.notes == ["file has columns that are not used: 'z'."]
     assert read("0,0,2\n3,4,5\n", 10).prizes.tolist() == [2, 5]
+
+
+def test_a_site_may_be_named_like_a_comment(read):
+    task = read("id,x,y\n# surveyed in May, 2024\nhome,0,0\n# 4,3,4\n")
+    assert task.ids == ["home", "# 4"]
+    assert task.notes[0] == "file, line 2: left out as a comment."
+
+
+def test_a_mapping_chooses_among_the_columns(tmp_path):
+    (tmp_path / "sites.csv").write_text("Well,x,y,N,E,Urgency\nA,1,1,0,0,0\nB,2,2,0,1,3\n")
+    columns = {"id": "Well", "latitude": "N", "longitude": "E", "prize": "Urgency"}
+    task = read_task(tmp_path / "sites.csv", 500, columns)
+    assert (task.ids, task.prizes.tolist()) == (["A", "B"], [0, 3])
+    assert task.cost[0, 1] == pytest.approx(111.195, rel=1e-5)
 
 
 def test_latitudes_and_longitudes_are_on_a_sphere(read):
@@ -217,12 +233,14 @@ def test_a_large_flat_matrix_is_embedded_exactly():
         ("x,y,prize\n0,0,1", float("nan"), "--budget is nan"),
         ("x,y,prize\n0,0,-1", 3, "line 2: prize is -1"),
         ("id,x,y\na,0,0\na,1,1", None, "line 3: 'a' also names the node on line 2"),
-        ("id,x,y\na,1,0\nb,1,1\nTotal,2,1", None, "line 4: 'Total' looks like a summary"),
+        ("id,x,y\na,1,0\nb,1,1\nTotal,2,9", None, "line 4: 'Total' looks like a summary"),
         ("x,y\n0,0\n#DIV/0!,1\n1,1", None, "line 3: x is '#DIV/0!'"),
         ("lat,lon\n100,0", None, "line 2: latitude is 100"),
         pytest.param("x,y\n" + "0,0\n" * 10_001, None, "at most 10,000 rows", id="long"),
         ("", None, "the file is empty"),
-        pytest.param(gzip.compress(TSP.encode()), None, "compressed. Unpack it", id="gzip"),
+        pytest.param(gzip.compress(TSP.encode())[:-9], None, "cut or damaged", id="gzip"),
+        ("x (mi),y [yards]\n0,0", None, r"'y \[yards\]' is in yd, but 'x \(mi\)' is in mi"),
+        ("lat (rad),lon (rad)\n0,0", None, "'latitude' is in °, but"),
     ],
     ids=lambda value: str(value)[-30:],
 )

@@ -3,15 +3,13 @@
 The parsers on PyPI are under the GPL or take minutes over a full library, hence this one.
 """
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from paretolab.errors import InputError
-from paretolab.io.text import encoding_of
+from paretolab.io.text import check_file_size, read_text
 
 MAX_BYTES = 500_000_000
 MAX_DEPTH = 32
@@ -58,22 +56,8 @@ class Group:
 
 def read_liberty(path: Path) -> Group:
     """The `library` group of a plain or gzipped file."""
-    try:
-        with path.open("rb") as file:
-            zipped = file.read(2) == b"\x1f\x8b"
-        if path.stat().st_size > MAX_BYTES:
-            raise _too_large(path)
-        with gzip.open(path) if zipped else path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: cannot be read ({error}).") from None
-    if len(data) > MAX_BYTES:
-        raise _too_large(path)
-    return parse_liberty(data.decode(encoding_of(data[:4]), errors="replace"), str(path))
-
-
-def _too_large(path: Path) -> InputError:
-    return InputError(f"{path}: a library may have at most {MAX_BYTES // 10**6} MB of text.")
+    check_file_size(path, MAX_BYTES)
+    return parse_liberty(read_text(path, MAX_BYTES), str(path))
 
 
 def parse_liberty(text: str, source: str) -> Group:

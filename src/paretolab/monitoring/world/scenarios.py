@@ -40,6 +40,8 @@ class Site:
     roadmap: Roadmap | None = None
     start: int | None = None
     tracks: tuple[Track, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What was assumed or left out in reading the tables."""
 
     def draw_roadmap(self, rng: np.random.Generator, nodes: int) -> tuple[Roadmap, int]:
         """With its start."""

@@ -1,6 +1,5 @@
 """A user's roadmap and target tracks, read from tables into the unit square."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,9 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.errors import InputError
-from paretolab.io.lines import quoted
-from paretolab.io.user_table import Column, UserTable, read_user_table
+from paretolab.io.tables.reader import UserTable, read_user_table
+from paretolab.io.tables.roles import ColumnMapping, Form
+from paretolab.io.tables.units import check_same_length
+from paretolab.io.text import quoted
 from paretolab.monitoring.constants import MAX_BUDGET, MAX_DEGREE, MAX_NODES, MAX_TARGETS
+from paretolab.monitoring.roles import EDGES, GEOGRAPHIC_TRACKS, NODES, TRACKS, name_key
 from paretolab.monitoring.settings import MonitoringProblem
 from paretolab.monitoring.world.roadmap import Roadmap, components
 from paretolab.monitoring.world.scenarios import Site, Track
@@ -19,33 +21,46 @@ MAX_TRACK_ROWS = 200_000
 _SHORTEST_EDGE = 1e-3
 """In sides of the square. It bounds the number of decisions in an episode."""
 
-_X, _Y = Column("x", ("easting", "east")), Column("y", ("northing", "north"))
-_NODE = Column("node", ("id", "node_id", "name", "label"), required=False, text=True)
-_FROM = Column("from", ("source", "start", "from_node"), text=True)
-_TO = Column("to", ("target", "end", "to_node"), text=True)
-_TARGET = Column("target", ("target_id", "track", "track_id", "id", "name"), text=True)
-_TIME = Column("time", ("t",))
+_TABLES: dict[str, tuple[list[Form], int]] = {
+    "tracks": ([TRACKS, GEOGRAPHIC_TRACKS], MAX_TRACK_ROWS),
+    "roadmap": ([NODES], MAX_NODES),
+    "edges": ([EDGES], 2 * MAX_NODES * MAX_DEGREE),
+}
 
 
 def read_site(problem: MonitoringProblem, files: Mapping[str, Path]) -> Site:
     """`files` holds whichever of the problem's files the job reads."""
-    tracks = read_tracks(files["tracks"], problem) if "tracks" in files else ()
-    if "roadmap" not in files:
-        return Site(tracks=tracks)
-    points, numbers = _read_nodes(files["roadmap"], problem)
-    if "edges" in files:
-        roadmap = Roadmap(points, _read_edges(files["edges"], numbers, problem.one_way))
-    else:
-        roadmap = Roadmap.nearest(points)
-    if problem.start is None:
-        return Site(roadmap, None, tracks)
-    return Site(roadmap, _number(problem.start, numbers, f"{files['roadmap']}, 'start'"), tracks)
+    mapping = ColumnMapping(problem.columns, problem.time_format)
+    tables = {
+        key: read_user_table(files[key], forms, mapping, max_rows=rows, headless=key == "roadmap")
+        for key, (forms, rows) in _TABLES.items()
+        if key in files
+    }
+    check_same_length(m for t in tables.values() for axis in "xy" for m in t.units.get(axis, ()))
+    tracks = _tracks(tables["tracks"], problem) if "tracks" in tables else ()
+    roadmap = start = None
+    if "roadmap" in tables:
+        points, numbers = _nodes(tables["roadmap"], problem)
+        if "edges" in tables:
+            roadmap = Roadmap(points, _edges(tables["edges"], numbers, problem.one_way))
+        else:
+            roadmap = Roadmap.nearest(points)
+        if problem.start is not None:
+            start = _number(problem.start, numbers, f"{files['roadmap']}, 'start'")
+    return Site(roadmap, start, tracks, tuple(n for table in tables.values() for n in table.notes))
 
 
-def read_tracks(path: Path, problem: MonitoringProblem) -> tuple[Track, ...]:
+def _tracks(table: UserTable, problem: MonitoringProblem) -> tuple[Track, ...]:
     """In the order of their names. The episode starts at the table's earliest time."""
-    table = read_user_table(path, [_TARGET, _TIME, _X, _Y], max_rows=MAX_TRACK_ROWS)
-    points, times = _points(table, problem), np.array(table.numbers["time"])
+    path = table.header.sheet.path
+    if "x" not in table.numbers:
+        raise InputError(
+            f"{table.header.place}: these tracks are in latitude and longitude, and the watched "
+            "square is flat. Project them, such as to UTM, and give them as x and y."
+        )
+    points, times, targets = _points(table, problem), table.column("time"), table.ids["target"]
+    table.check_midnight("time", np.argsort(targets.codes, kind="stable"), targets.codes)
+    table.check_midnight("time", np.argsort(times), np.zeros_like(targets.codes))
     with np.errstate(over="ignore", invalid="ignore"):
         times = (times - times.min()) * (problem.agent_speed / problem.side)
     if not np.isfinite(times).all() or not (problem.budget or 0.5 <= times.max() <= MAX_BUDGET):
@@ -55,46 +70,54 @@ def read_tracks(path: Path, problem: MonitoringProblem) -> tuple[Track, ...]:
             "'agent_speed' and 'side', or give a 'budget'."
         )
     rows: dict[str, dict[float, int]] = defaultdict(dict)
-    for row, name in enumerate(table.texts["target"]):
-        earlier = rows[_key(name)].setdefault(times[row], row)
+    for row, name in enumerate(targets.of_rows()):
+        earlier = rows[name].setdefault(times[row], row)
         if points[earlier] != points[row]:
             raise InputError(
-                f"{table.where(row)}: line {table.lines[earlier]} has the target {quoted(name)} "
+                f"{table.where(row)}: {table.line(earlier)} has the target {quoted(name)} "
                 "elsewhere at the same time. Correct one of them."
             )
         if len(rows) > MAX_TARGETS:
             raise InputError(f"{table.where(row)}: there may be at most {MAX_TARGETS} targets.")
-    ordered = ([row for _, row in sorted(rows[name].items())] for name in sorted(rows))
+    if repeats := len(table) - sum(map(len, rows.values())):
+        table.notes.append(f"{path.name} has {repeats:,} row(s) that only repeat another.")
+    ordered = ([row for _, row in sorted(rows[n].items())] for n in sorted(rows, key=name_key))
     return tuple(Track(times[own], points[own]) for own in ordered)
 
 
-def _read_nodes(path: Path, problem: MonitoringProblem) -> tuple[np.ndarray, dict[str, int]]:
+def _nodes(table: UserTable, problem: MonitoringProblem) -> tuple[np.ndarray, dict[str, int]]:
     """The points, and each one's number by its name. Nodes without names count from 1."""
-    table = read_user_table(path, [_NODE, _X, _Y], max_rows=MAX_NODES, headless=("x", "y"))
+    path, named = table.header.sheet.path, table.ids.get("node")
     if len(table) < 2:
         raise InputError(f"{path}: a roadmap needs at least 2 nodes.")
-    if "node" not in table.texts and table.ignored and (problem.edges or problem.start):
-        raise InputError(f"{path}: there is no column 'node'. Give that heading to the names.")
+    if not named and (others := table.header.unused()) and (problem.edges or problem.start):
+        raise InputError(
+            f"{path}: there is no column 'node'. Give that heading to the names, or map it, as in "
+            f"columns: {{node: {others[0]}}}"
+        )
     points = _points(table, problem)
     numbers: dict[str, int] = {}
-    for row, name in enumerate(table.texts.get("node") or map(str, range(1, len(table) + 1))):
-        if (earlier := numbers.setdefault(_key(name), row)) != row:
+    for row, name in enumerate(named.of_rows() if named else map(str, range(1, len(table) + 1))):
+        if (earlier := numbers.setdefault(name_key(name), row)) != row:
             raise InputError(
-                f"{table.where(row)}: line {table.lines[earlier]} already has the node "
+                f"{table.where(row)}: {table.line(earlier)} already has the node "
                 f"{quoted(name)}. Rename or remove one."
             )
         if len(close := np.flatnonzero(np.abs(points[:row] - points[row]) < _SHORTEST_EDGE)):
             raise InputError(
                 f"{table.where(row)}: this node is within {_SHORTEST_EDGE * problem.side:g} of "
-                f"the one on line {table.lines[close[0]]}. Remove one, or check 'side'."
+                f"the one on {table.line(close[0])}. Remove one, or check 'side'."
             )
     return points, numbers
 
 
-def _read_edges(path: Path, numbers: Mapping[str, int], one_way: bool) -> np.ndarray:
-    table = read_user_table(path, [_FROM, _TO], max_rows=2 * MAX_NODES * MAX_DEGREE)
+def _edges(table: UserTable, numbers: Mapping[str, int], one_way: bool) -> np.ndarray:
+    path = table.header.sheet.path
     edges = np.zeros((len(numbers), len(numbers)), bool)
-    for row, names in enumerate(zip(table.texts["from"], table.texts["to"], strict=True)):
+    for row, names in enumerate(zip(*(ids.of_rows() for ids in table.ids.values()), strict=True)):
+        if names[0].startswith("# ") and name_key(names[0]) not in numbers:
+            table.notes.append(f"{path.name}, {table.line(row)}: left out as a comment.")
+            continue
         source, end = (_number(name, numbers, table.where(row)) for name in names)
         if source == end:
             raise InputError(f"{table.where(row)}: this edge leads to its own start. Remove it.")
@@ -117,7 +140,7 @@ def _read_edges(path: Path, numbers: Mapping[str, int], one_way: bool) -> np.nda
 
 
 def _points(table: UserTable, problem: MonitoringProblem) -> np.ndarray:
-    given = np.stack([table.numbers["x"], table.numbers["y"]], 1)
+    given = np.stack([table.column("x"), table.column("y")], 1)
     with np.errstate(over="ignore"):
         scaled = (given - problem.origin) / problem.side
     if (outside := (np.abs(scaled - 0.5) > 0.5 + 1e-9).any(1)).any():
@@ -133,13 +156,6 @@ def _points(table: UserTable, problem: MonitoringProblem) -> np.ndarray:
 
 
 def _number(name: str, numbers: Mapping[str, int], place: str) -> int:
-    if _key(name) not in numbers:
+    if name_key(name) not in numbers:
         raise InputError(f"{place}: the roadmap has no node {quoted(name)}.")
-    return numbers[_key(name)]
-
-
-def _key(name: str) -> str:
-    """Names match whatever their case and Unicode form, and a spreadsheet's 7.0 is 7."""
-    name = unicodedata.normalize("NFKC", name).strip()
-    whole = name.removesuffix(".0").removesuffix(",0")
-    return whole if whole.isdecimal() else name.casefold()
+    return numbers[name_key(name)]

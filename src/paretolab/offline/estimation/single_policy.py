@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from paretolab.errors import InputError, suggestion
 from paretolab.io.files import user_path
 from paretolab.io.sources import locate
+from paretolab.io.tables.roles import Columns
 from paretolab.offline.logs.joining import read_logs
 from paretolab.offline.logs.log import Log, as_actions, check_rewards
 from paretolab.offline.policies.loading import load_policy
@@ -33,6 +34,7 @@ def evaluate_policy(
     log: Source | Sequence[Source] | Log,
     policy: AnyPolicy | None = None,
     *,
+    columns: Columns | None = None,
     discount: float = 0.99,
     horizon: int | None = None,
     estimators: Sequence[str] = ESTIMATORS,
@@ -45,7 +47,7 @@ def evaluate_policy(
     `log` is a path, several paths, or a log that has been read. `policy` is the name of a baseline
     such as "uniform", what `load_policy` takes or gives, or a function from observations
     (batch, features) and masks (batch, actions) to probabilities (batch, actions). By default it
-    is the policy in the log's `target_prob` columns.
+    is the policy in the log's `target_prob` columns. `columns` is as for `read_log`.
 
     `horizon` is by default the length of the longest episode. `steps` are the gradient steps for
     the networks of `fqe` and `model`. `kind` is the kind of problem whose features and masks apply.
@@ -61,7 +63,7 @@ def evaluate_policy(
     settings, problem = _settings(estimators, steps), KINDS[kind]
     chosen = None if policy is None else _policy(policy, problem)
 
-    log = _read(log)
+    log = _read(log, columns)
     episodes = _episodes(log, chosen, problem)
     if isinstance(chosen, NetworkPolicy):
         name = fspath(policy) if isinstance(policy, str | PathLike) else "policy"
@@ -114,12 +116,12 @@ def _policy(given: AnyPolicy, problem: type[OfflineProblem]) -> Policy:
     return load_policy(given)
 
 
-def _read(log: Source | Sequence[Source] | Log) -> Log:
+def _read(log: Source | Sequence[Source] | Log, columns: Columns | None) -> Log:
     if isinstance(log, Log):
         return log
     if not (sources := [log] if isinstance(log, str | PathLike) else log):
         raise InputError("The list of logs is empty. Give the path of at least one.")
-    return read_logs([locate(fspath(source)) for source in sources])
+    return read_logs([locate(fspath(source)) for source in sources], columns)
 
 
 def _episodes(log: Log, policy: Policy | None, problem: type[OfflineProblem]) -> Episodes:

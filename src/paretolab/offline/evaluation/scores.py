@@ -7,7 +7,6 @@ import numpy as np
 from paretolab.errors import InputError
 from paretolab.offline import datasets
 from paretolab.offline.evaluation.agreement import agreement, write_comparison
-from paretolab.offline.logs.files import read_log
 from paretolab.offline.methods import OfflineMethod
 from paretolab.offline.policies.network import NetworkPolicy
 from paretolab.offline.policies.policy import Policy, UniformPolicy
@@ -45,7 +44,10 @@ def evaluate(study: OfflineSettings, method: OfflineMethod, context: Context) ->
     held_out = datasets.load_held_out_expert(context.datasets)
     logs = {"expert-held-out": held_out, "expert-training": expert}
     for case, path in context.files.items():
-        logs[case] = study.problem.for_comparison(read_log(path), expert.action_count)
+        log = study.problem.read(path)
+        for note in log.notes:
+            context.recorder.note(note)
+        logs[case] = study.problem.for_comparison(log, expert.action_count)
     for case, episodes in logs.items():
         if episodes:
             seeing = fitted_to(study, trained, episodes, str(context.files.get(case, "")))

@@ -1,1 +1,1 @@
-"""Logs of transitions on disk: three text formats, CSV and Parquet."""
+"""Logs of transitions on disk: tables, and three formats of plain text."""

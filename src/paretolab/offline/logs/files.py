@@ -1,89 +1,104 @@
 """Reading a log in whichever format it has, and writing it in the one that a name asks for."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from paretolab.errors import InputError
-from paretolab.io.files import first_bytes, writing
-from paretolab.io.lines import quoted, read_lines
-from paretolab.offline.logs import csv_table, text_formats
-from paretolab.offline.logs.log import Log
+from paretolab.io.files import writing
+from paretolab.io.sources import locate
+from paretolab.io.tables.header import NoHeader, title_note
+from paretolab.io.tables.reader import is_text
+from paretolab.io.tables.roles import ColumnMapping, Columns
+from paretolab.io.tables.sheets import MAX_TITLE_LINES
+from paretolab.io.text import check_unpacked_size, quoted, read_lines
+from paretolab.offline.logs import text_formats
+from paretolab.offline.logs.log import MAX_UNPACKED_BYTES, Log
+from paretolab.offline.logs.roles import FORMS
+from paretolab.offline.logs.table_writing import write_csv, write_parquet
+from paretolab.offline.logs.tables import read_table
 
-_MAX_TITLE_LINES = 100
 _KEY = re.compile(r"\s*(?:state|action|reward|next[\s_]*state|done)([\s_]*chain)?\s*=", re.I)
 _ACTION = re.compile(r"\s*[-+]?\d+([.,]0*)?\s*$")
-_PACKED = {b"PK\x03\x04": "a workbook or a zip archive", b"\x1f\x8b": "compressed"}
+_WRITERS = {".txt": text_formats.write_buffer, ".csv": write_csv, ".parquet": write_parquet}
+
+_TextReader = Callable[[Path, int], Log]
 
 
-def read_log(path: Path) -> Log:
-    """The format is told by the content, whatever the file is called."""
-    start = first_bytes(path, 4)
-    if start == b"PAR1":
-        from paretolab.offline.logs.parquet_table import read_parquet
+def read_log(
+    path: str | os.PathLike[str], columns: Columns | None = None, *, time_format: str | None = None
+) -> Log:
+    """Read and check a log, as `paretolab inspect` does. Its content tells its format.
 
-        return read_parquet(path)
-    for magic, kind in _PACKED.items():
-        if start.startswith(magic):
-            raise InputError(f"{path}: this file is {kind}. Save it as plain text, CSV or Parquet.")
+    `columns` maps roles to a table's own headings, as in `{"state": ["temp", "load"]}`, or is the
+    path of a YAML file that does. `time_format` is that of the `time` column, as for `strptime`.
+    The log's `notes` say what was assumed or left out.
+    """
+    mapping = ColumnMapping.of(columns, FORMS, time_format)
+    path = locate(path) if isinstance(path, str) else Path(path)
+    check_unpacked_size(path, MAX_UNPACKED_BYTES)
+    if not is_text(path):
+        return read_table(path, mapping)
+    first, line, reader = _text_start(path)
+    if line != first[0]:
+        try:
+            return read_table(path, mapping)
+        except NoHeader as refusal:
+            if not reader and refusal.is_table:
+                raise
+    if not reader:
+        raise InputError(
+            f"{path}, line {first[0]}: {quoted(first[1])} does not start a log. Expected "
+            "'state = [...]', 'state chain = [...]', a state log, or a table whose header has "
+            "episode, obs_0, action and reward."
+        )
+    log = reader(path, line)
+    notes = [title_note(path.name, line)] * (line != first[0])
+    if mapping.headings:
+        notes.append(f"{path.name} is a {log.format}, so the mapping of columns is not used.")
+    return replace(log, notes=(*notes, *log.notes))
 
+
+def _text_start(path: Path) -> tuple[tuple[int, str], int, _TextReader | None]:
+    """The first line that is not blank, and the line at which a text format starts, if one does."""
     filled = ((n, text[:1_000_000]) for n, text in enumerate(read_lines(path), 1) if text.strip())
-    lines = list(islice(filled, 2))
-    if not lines:
+    if not (first := next(filled, None)):
         raise InputError(f"{path}: the file is empty.")
-    title: list[tuple[int, str]] = []
-    while lines and len(title) <= _MAX_TITLE_LINES:
-        if reader := _reader_for(lines[0][1], lines[-1][1]):
-            log = reader(path, lines[0][0])
-            if not title:
-                return log
-            note = f"{path.name} starts at line {lines[0][0]}; the text above is taken as a title."
-            return replace(log, notes=(note, *log.notes))
-        title.append(lines.pop(0))
-        lines += islice(filled, 1)
-    raise InputError(
-        f"{path}, line {title[0][0]}: {quoted(title[0][1])} does not start a log. Expected "
-        "'state = [...]', 'state chain = [...]', a state log, or a table whose header has "
-        "episode, obs_0, action and reward."
-    )
+    pairs = pairwise(chain([first], filled, [(0, "")]))
+    for (line, text), (_, below) in islice(pairs, MAX_TITLE_LINES + 1):
+        if reader := _reader_for(text, below):
+            return first, line, reader
+    return first, 0, None
 
 
-def _reader_for(line: str, next_line: str) -> Callable[[Path, int], Log] | None:
+def _reader_for(line: str, next_line: str) -> _TextReader | None:
     if key := _KEY.match(line):
         return text_formats.read_sequences if key[1] else text_formats.read_buffer
-    if csv_table.header_delimiter(line):
-        return csv_table.read_csv
     if _ACTION.match(next_line) and ("," in line or ";" in line):
         return text_formats.read_state_log
     return None
 
 
-def convert_log(source: Path, out: Path) -> list[str]:
+def convert_log(source: Path, out: Path, columns: Columns | None = None) -> list[str]:
     """Write `source` again as `out`, and return what was assumed or left behind."""
-    from paretolab.offline.logs.parquet_table import write_parquet
-
-    writers = {
-        ".txt": text_formats.write_buffer,
-        ".csv": csv_table.write_csv,
-        ".parquet": write_parquet,
-    }
     suffix = out.suffix.lower()
-    if suffix not in writers:
+    if suffix not in _WRITERS:
         raise InputError(f"{out}: the name must end in .txt, .csv or .parquet.")
     if out.exists() and out.samefile(source):
         raise InputError(f"{out}: this is the log itself. Give another name to write to.")
-    log = read_log(source)
+    log = read_log(source, columns)
     notes = list(log.notes)
     if not log.has_rewards:
         notes.append(f"{source.name} has no rewards, so they are written as 0.")
     if suffix == ".txt":
         notes += _lost_in_buffer(log)
     with writing(out):
-        writers[suffix](out, log.episodes)
+        _WRITERS[suffix](out, log.episodes)
     return notes
 
 

@@ -8,16 +8,23 @@ import numpy as np
 
 from paretolab.errors import InputError
 from paretolab.io.files import file_hash
+from paretolab.io.tables.roles import Columns
+from paretolab.io.tables.units import check_same_unit
 from paretolab.offline.logs.files import read_log
 from paretolab.offline.logs.log import Log, check_size
 from paretolab.ope.episodes import Episodes
 
 
-def read_logs(paths: Sequence[Path]) -> Log:
+def read_logs(
+    paths: Sequence[Path], columns: Columns | None = None, *, time_format: str | None = None
+) -> Log:
     """No episode spans two files, but a group may. The files may be of different formats."""
-    logs = [read_log(path) for path in paths]
-    if len(logs) == 1:
-        return logs[0]
+    logs = [read_log(path, columns, time_format=time_format) for path in paths]
+    return logs[0] if len(logs) == 1 else _joined(logs)
+
+
+def _joined(logs: Sequence[Log]) -> Log:
+    paths = [log.path for log in logs]
     _check_alike(logs)
     parts = [log.episodes for log in logs]
     notes = [note for log in logs for note in log.notes]
@@ -86,3 +93,5 @@ def _check_alike(logs: Sequence[Log]) -> None:
             )
         values += 2 * episodes.obs.size
         check_size(str(log.path), 0, values)
+    for measures in zip(*(log.units for log in logs if log.units), strict=True):
+        check_same_unit(measures)

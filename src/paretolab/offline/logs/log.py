@@ -1,17 +1,19 @@
 """A log that has been read, the rules that hold in every format, and the limits on its size."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from paretolab.errors import InputError
+from paretolab.io.tables.units import Measure
 from paretolab.ope.episodes import Episodes, Flags, Floats, Ints
 
 MAX_FEATURES = 10_000
 MAX_ACTIONS = 1_000
 MAX_VALUES = 500_000_000
+MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_REWARD = 1e100
 
 Where = Callable[[int], str]
@@ -27,10 +29,8 @@ class Log:
     notes: tuple[str, ...] = ()
     """What the reader assumed or passed over."""
     has_rewards: bool = True
-
-
-def at_lines(path: Path, lines: Ints, unit: str = "line") -> Where:
-    return lambda row: f"{path}, {unit} {lines[row]}"
+    units: Sequence[Measure] = ()
+    """Of a table: the reward's, and then each feature's."""
 
 
 def refuse(wrong: Flags, where: Where, problem: str | Callable[[int], str]) -> None:

@@ -10,8 +10,9 @@ import numpy as np
 
 from paretolab.errors import InputError
 from paretolab.io.files import replacing
-from paretolab.io.lines import Numbers, quoted, read_lines
-from paretolab.offline.logs.log import Log, Where, as_actions, at_lines, check_size
+from paretolab.io.numbers import Numbers
+from paretolab.io.text import quoted, read_lines
+from paretolab.offline.logs.log import Log, Where, as_actions, check_size
 from paretolab.ope.episodes import Episodes, Flags, Floats, Ints, following
 
 _BUFFER_KEYS = ("state", "action", "reward", "next_state", "done")
@@ -90,7 +91,11 @@ class _Reader:
 
     def finish(self, next_obs: Floats, terminated: Flags, last: Ints) -> tuple[Episodes, Where]:
         self.numbers.finish()
-        where = at_lines(self.path, np.frombuffer(self.action_lines, np.int64))
+        path, lines = self.path, self.action_lines
+
+        def where(row: int) -> str:
+            return f"{path}, line {lines[row]}"
+
         action = as_actions(np.frombuffer(self.action), where)
         episodes = Episodes(
             obs=self.states(self.obs),

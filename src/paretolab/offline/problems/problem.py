@@ -8,11 +8,13 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections.abc import Callable
-from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from paretolab.offline.logs.roles import FORMS
+from paretolab.study.columns import Headings, TimeFormat, headings_of
 from paretolab.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -39,6 +41,10 @@ class OfflineProblem(Settings):
     """The log to clone and to measure agreement on. Without it, the base log serves."""
     comparison_logs: list[str] = Field([], max_length=100)
     """More logs to measure agreement on, such as state logs. Nothing learns from them."""
+    columns: Annotated[Headings, headings_of(FORMS)] = {}  # noqa: RUF012 - pydantic copies it
+    """A table's own heading for each role, as in `{episode: batch, state: [temp, load]}`."""
+    time_format: TimeFormat = None
+    """That of the `time` column, such as `'%d/%m/%Y %H:%M'`, if the column leaves it unclear."""
     ope_share: float = Field(0.25, ge=0, lt=1)
     """The share of each log's episodes, or groups, held out from training. 0 leaves OPE out."""
     data_seed: int = Field(0, ge=0)
@@ -50,6 +56,8 @@ class OfflineProblem(Settings):
             raise ValueError("a list of logs must not be empty")
         if len(self.comparisons()) < len(self.comparison_logs):
             raise ValueError("each of 'comparison_logs' names a case, so their names must differ")
+        if self.columns and not (self.sources("base") or self.comparison_logs):
+            raise ValueError("'columns' describes a table, so it needs a log as 'base' or 'expert'")
         return self
 
     # Planning
@@ -82,7 +90,11 @@ class OfflineProblem(Settings):
 
     def dataset_settings(self, name: str, role: Role) -> dict[str, Any]:
         """All the settings that decide the dataset `name`, which is made from the log of `role`."""
-        return self._dumped("kind", "ope_share", "data_seed")
+        return self._dumped("kind", "ope_share", "data_seed") | self.reading_settings()
+
+    def reading_settings(self) -> dict[str, Any]:
+        """Those that decide how the logs are read."""
+        return self._dumped("columns", "time_format")
 
     def _dumped(self, *names: str) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(names))
@@ -94,6 +106,12 @@ class OfflineProblem(Settings):
         return " and ".join(PurePath(name).name for name in files)
 
     # From logs to datasets, in the order of the steps
+
+    def read(self, *paths: Path) -> Log:
+        """The user's files, as one log."""
+        from paretolab.offline.logs.joining import read_logs
+
+        return read_logs(paths, self.columns, time_format=self.time_format)
 
     def simulated_log(self, role: Role) -> Episodes:
         """For a role without `sources`."""

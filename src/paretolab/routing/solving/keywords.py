@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paretolab.errors import InputError
-from paretolab.io.lines import Numbers, quoted, read_lines
+from paretolab.io.numbers import Numbers
+from paretolab.io.text import quoted, read_lines
 
 _KEYS = ("TYPE", "DIMENSION", "COST_LIMIT", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT")
 _SECTION = re.compile(r"(\w+_SECTION|FIXED_EDGES)\b\s*:?(.*)", re.IGNORECASE)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.errors import InputError
-from paretolab.io.lines import quoted
+from paretolab.io.text import quoted
 from paretolab.routing.problems.instances import Floats
 from paretolab.routing.solving.fixed_edges import join_edges
 from paretolab.routing.solving.keywords import KeywordFile, Section, read_keyword_file

@@ -1,7 +1,9 @@
 import csv
+import gzip
 import json
+import re
 import tracemalloc
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +14,8 @@ from hypothesis import strategies as st
 
 from paretolab.errors import InputError
 from paretolab.offline.logs import log as limits
-from paretolab.offline.logs.csv_table import write_csv
 from paretolab.offline.logs.files import convert_log, read_log
-from paretolab.offline.logs.parquet_table import write_parquet
+from paretolab.offline.logs.table_writing import write_csv, write_parquet
 from paretolab.offline.logs.text_formats import write_buffer, write_sequences, write_state_log
 from paretolab.ope.episodes import Episodes
 
@@ -171,7 +172,7 @@ def test_how_a_tables_episode_ends(read, columns, cells, terminal):
         (STATES.replace("0.1", "x"), "line 1: a value of the state is 'x'"),
         (TABLE.replace("reward", "rewards"), "line 1: there is no column 'reward'"),
         (TABLE.replace("obs_1", "obs_2"), "no column 'obs_1'"),
-        (TABLE.replace("obs_1", "OBS 0"), "two columns 'obs_0'"),
+        (TABLE.replace("obs_1", "OBS 0"), "two columns are named 'obs_0'"),
         (TABLE.partition("\n")[0], "a header but no rows"),
         (TABLE.replace("0.4,", ","), "line 3: obs_0 is empty"),
         (TABLE.replace("0.4,", ""), "line 3: the row has 7 values, but the header has 8"),
@@ -283,7 +284,7 @@ def test_a_log_beyond_a_limit_is_refused(read, monkeypatch, text, limit):
 
 def test_reading_a_buffer_file_takes_little_more_memory_than_its_arrays(tmp_path):
     state = ",".join(["0.123456789012345"] * 15)
-    (tmp_path / "log.txt").write_text(record(state, 0, 1.0, state, 0) * 3000)
+    (tmp_path / "log.txt").write_text(record(state, 0, 1.0, state, 0) * 6000)
     tracemalloc.start()
     episodes = read_log(tmp_path / "log.txt").episodes
     peak = tracemalloc.get_traced_memory()[1]
@@ -291,8 +292,80 @@ def test_reading_a_buffer_file_takes_little_more_memory_than_its_arrays(tmp_path
     assert peak < 2 * (episodes.obs.nbytes + episodes.next_obs.nbytes)
 
 
-def test_a_row_of_totals_is_refused_but_an_episode_of_that_name_is_not(read):
+def test_a_row_of_totals_is_no_episode_but_an_episode_may_have_that_name(read):
     table = "episode,obs_0,action,reward\na,1,0,1.5\nb,2,1,2\nTotal,3,1,{}\n"
-    with pytest.raises(InputError, match="line 4: this row holds the others' totals"):
-        read(table.format(3.5))
+    log = read(table.format(3.5))
+    assert log.episodes.reward.tolist() == [1.5, 2]
+    assert log.notes[0] == "log.txt, line 4: left out as a row of totals."
     assert read(table.format(7)).episodes.reward.tolist() == [1.5, 2, 7]
+    with pytest.raises(InputError, match="line 4: this row holds the others' totals"):
+        read(table.format(3.5) + "c,0,0,0\n")
+
+
+def test_names_that_differ_in_one_accent_are_two_episodes(read):
+    table = "episode,obs_0,action,reward\nSøren,0,0,1\nSören,1,1,1\n"
+    assert read(table, "cp1252").episodes.names.tolist() == ["Søren", "Sören"]
+
+
+def test_a_no_break_space_does_not_split_an_episode(read):
+    table = "episode,obs_0,action,reward\nlot\xa07,0,0,1\nlot 7\xa0,1,1,1\nlot\xa08,1,1,1\n"
+    assert read(table).episodes.names.tolist() == ["lot 7", "lot\xa08"]
+
+
+def test_a_stored_dataset_keeps_names_that_would_now_be_one(read, tmp_path):
+    names = np.array(["lot\xa07", "lot 7"], object)
+    write_parquet(tmp_path / "old.parquet", replace(read(TABLE).episodes, names=names))
+    stored = read_log(tmp_path / "old.parquet", {"episode": "batch"})
+    assert stored.episodes.names.tolist() == names.tolist()
+
+
+@SAMPLES
+def test_every_format_may_be_gzipped(read, tmp_path, text):
+    (tmp_path / "log.gz").write_bytes(gzip.compress(text.encode()))
+    assert_same(read_log(str(tmp_path / "log.gz")).episodes, read(text).episodes)
+
+
+EXPORT = """Lot;Stamp;Level (m);Valve;Heat;Energy;P;Remark
+b;14.03.2026 09:00;0,7;2;20;4;0,5;
+a;14.03.2026 01:00;0,4;0;21;2,5;0,25;late
+a;13.03.2026 23:00;0,1;1;22;1;1;
+"""
+COLUMNS = {
+    "episode": "Lot",
+    "time": "stamp",
+    "state": ["Heat", "Level"],
+    "action": "Valve",
+    "cost": "Energy",
+    "probability": "P",
+}
+
+
+def test_a_mapping_gives_the_roles_and_time_orders_the_rows(tmp_path):
+    (tmp_path / "export.csv").write_text(EXPORT)
+    (tmp_path / "columns.yaml").write_text(json.dumps(COLUMNS))
+    log = read_log(tmp_path / "export.csv", tmp_path / "columns.yaml")
+    assert log.episodes.obs.tolist() == [[20, 0.7], [22, 0.1], [21, 0.4]]
+    assert log.episodes.reward.tolist() == [-4, -1, -2.5]
+    assert log.episodes.behavior_prob.tolist() == [0.5, 1, 0.25]
+    assert log.notes[0] == "export.csv has columns that are not used: 'Remark'."
+    assert log.where(1).endswith("line 4")
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "message"),
+    [
+        (EXPORT, {}, r"no column 'episode'. The headings are 'Lot', (?s:.*)state: \[Lot, Stamp, "),
+        (EXPORT, COLUMNS | {"group": "Plant"}, "no column 'Plant'"),
+        (EXPORT, COLUMNS | {"reward": "P"}, "'cost', 'reward' exclude each other"),
+        (EXPORT, COLUMNS | {"action": ["Valve", "P"]}, "'action' takes one column"),
+        (EXPORT, COLUMNS | {"time_format": "%H:%M"}, "line 2: Stamp is .* does not fit"),
+        (EXPORT.replace("13.03.2026 23", "14.03.2026 01"), COLUMNS, "line 4: .* the same time"),
+        (re.sub(r"1.\.03\.2026 ", "", EXPORT), COLUMNS, "line 4: .* midnight"),
+        ("episode,obs_0 (m),action,reward,next_obs_0 (ft)\n0,1,0,1,3\n", {}, "is in ft, but"),
+    ],
+    ids=range(8),
+)
+def test_a_mapping_that_does_not_fit_is_refused(tmp_path, text, columns, message):
+    (tmp_path / "export.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_log(tmp_path / "export.csv", columns)

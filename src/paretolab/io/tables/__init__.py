@@ -1,0 +1,1 @@
+"""One reader for users' tables: logs, sites, matrices, roadmaps and tracks."""
