@@ -61,7 +61,7 @@ def test_however_a_file_is_saved_it_reads_the_same(tmp_path, how):
         (b"library (a) {\n}\n}", "x.lib, line 3: '}' is not a whole Liberty"),
         (b"library (a) {} library (b) {}", "exactly one 'library' group"),
         (b"library (a) {\n" + b"g () {\n" * 99, "x.lib, line 32: groups nest deeper than 32"),
-        (gzip.compress(liberty().encode(), mtime=0)[:-20], "x.lib: cut or damaged"),
+        (gzip.compress(liberty().encode(), mtime=0)[:-20], "x.lib: it is gzipped, but cut"),
     ],
     ids=range(8),
 )

@@ -5,7 +5,7 @@ from chains import Chain
 from paretolab.errors import InputError
 from paretolab.offline.estimation.single_policy import evaluate_policy
 from paretolab.offline.logs.files import read_log
-from paretolab.offline.logs.parquet_table import write_parquet
+from paretolab.offline.logs.table_writing import write_parquet
 from paretolab.offline.policies.network import NetworkPolicy
 
 CHAIN = Chain(slip=0.2)
