@@ -75,7 +75,7 @@ def test_damaged_file_is_named_with_place_and_cause(tmp_path, data, message):
 def test_size_limit_counts_the_unpacked_text(tmp_path, monkeypatch, pack):
     monkeypatch.setattr(syntax, "MAX_BYTES", 10**6)
     (tmp_path / "x.lib").write_bytes(pack(b"library (a) {}" + b" " * 10**6))
-    with pytest.raises(InputError, match="limit .*1,000,000"):
+    with pytest.raises(InputError, match=r"limit .*1,000,000"):
         read_liberty(tmp_path / "x.lib")
 
 
