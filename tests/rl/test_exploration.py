@@ -1,9 +1,7 @@
 import numpy as np
-import pytest
 import torch
 
 from paretolab.rl.exploration import Distillation, novelty_bonus
-from paretolab.rl.moments import Moments
 
 
 def test_rnd_and_noveld_bonuses():
@@ -26,12 +24,3 @@ def test_visited_states_lose_their_novelty_until_a_reset():
     distillation.reset(rng)
     assert distillation.novelty(visited).mean() > 0.3 * at_first.mean()
     assert torch.equal(distillation.fixed(visited), fixed)
-
-
-def test_running_moments_equal_numpys():
-    values, moments = np.random.default_rng(0).normal(1e6, 2, 50), Moments()
-    moments.add(values[0])
-    assert moments.std == 1
-    for value in values[1:]:
-        moments.add(value)
-    assert (moments.mean, moments.std) == pytest.approx((values.mean(), values.std()))

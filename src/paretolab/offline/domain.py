@@ -112,21 +112,7 @@ class Offline(OfflineSettings, Domain):
         }
 
     def notes(self) -> list[str]:
-        problem, notes = self.problem, []
-        if not self.has_simulator:
-            notes.append("There is no simulator, so true values and the Pareto test are left out.")
-        elif problem.sources("base"):
-            notes.append(
-                "Scores and true values are the built-in simulator's, which may behave "
-                "differently from what made the logs."
-            )
-        if problem.base and not problem.expert:
-            notes.append("There is no expert log, so cloning and agreement use the base log.")
-        if problem.expert and not problem.base:
-            notes.append("There is no base log, so the expert log stands in for it.")
-        if not problem.ope_share:
-            notes.append("ope_share is 0, so no episode is held out and OPE is left out.")
-        return notes
+        return self.problem.notes()
 
     def build_dataset(self, name: str, context: Context) -> None:
         from paretolab.offline import datasets

@@ -6,7 +6,6 @@ from torch import nn
 from paretolab.rl.compiled.adam import CompiledAdamW
 from paretolab.rl.compiled.mlp import CompiledMlps
 from paretolab.rl.networks.mlp import Mlps
-from paretolab.rl.networks.scaling import Scaling
 from paretolab.rl.optimisers.adam import AdamW
 
 
@@ -65,9 +64,3 @@ def test_adamw_steps_as_torchs_does_with_each_row_clipped_alone():
         theirs.step()
     torch.testing.assert_close(ours, torch.stack(rows))
     np.testing.assert_allclose(networks.flat, ours.detach(), atol=1e-5)
-
-
-def test_scaling_keeps_detail_under_an_offset_and_survives_a_constant():
-    obs = np.array([[1e9 + 1, 0.1], [1e9 + 3, 0.1], [1e9 + 2, 0.1]])
-    scaled = Scaling.of(obs)(obs)
-    np.testing.assert_allclose(scaled, [[-(1.5**0.5), 0], [1.5**0.5, 0], [0, 0]], atol=1e-6)

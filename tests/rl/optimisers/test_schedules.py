@@ -1,8 +1,10 @@
+import math
+
 import pytest
 import torch
 from torch.optim.lr_scheduler import CyclicLR, ExponentialLR
 
-from paretolab.rl.optimisers.schedules import rate_share
+from paretolab.rl.optimisers.schedules import decayed, rate_share
 
 
 @pytest.mark.parametrize(
@@ -24,3 +26,8 @@ def test_schedule_matches_torchs(schedule, make):
 def test_linear_warms_up_holds_and_falls():
     shares = [rate_share("linear", step, 1000, 0) for step in (9, 100, 300, 650)]
     assert shares == pytest.approx([0.5, 1, 1, 0.5])
+
+
+def test_epsilon_decays_with_its_time_constant():
+    values = [decayed(0.9, 0.1, 500, step) for step in (0, 500, 10**6)]
+    assert values == pytest.approx([0.9, 0.1 + 0.8 / math.e, 0.1])

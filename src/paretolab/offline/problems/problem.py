@@ -76,6 +76,19 @@ class OfflineProblem(Settings):
     def describe(self) -> str:
         """The problem in one line."""
 
+    def notes(self) -> list[str]:
+        """What a reader of the results must know. The report's fingerprint holds their words."""
+        notes = []
+        if self.simulator_settings() is None:
+            notes.append("There is no simulator, so true values and the Pareto test are left out.")
+        if self.base and not self.expert:
+            notes.append("There is no expert log, so cloning and agreement use the base log.")
+        if self.expert and not self.base:
+            notes.append("There is no base log, so the expert log stands in for it.")
+        if not self.ope_share:
+            notes.append("ope_share is 0, so no episode is held out and OPE is left out.")
+        return notes
+
     def costs(self) -> list[float] | None:
         """Of each action."""
         return None

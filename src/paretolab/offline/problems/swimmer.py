@@ -63,6 +63,15 @@ class SwimmerProblem(OfflineProblem):
         )
         return f"Steer a swimmer to its target, learning from {self._log_names() or simulated}"
 
+    def notes(self) -> list[str]:
+        if not (self.simulator and self.sources("base")):
+            return super().notes()
+        return [
+            "Scores and true values are the built-in simulator's, whose swimmer may move "
+            "differently from the one in the logs.",
+            *super().notes(),
+        ]
+
     def costs(self) -> list[float]:
         return list(ACTION_COSTS)
 
