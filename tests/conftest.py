@@ -1,5 +1,7 @@
 import os
 import shutil
+import sys
+from contextlib import chdir
 from pathlib import Path
 
 import cluster
@@ -90,6 +92,29 @@ def _finished_once(tmp_path_factory):
     project.configure(["stay", "walk"], seeds=[0, 1], case='=<i>"a"</i>', tracking="live")
     project.snakemake("-j2")
     return project
+
+
+@pytest.fixture
+def paretolab(monkeypatch, capsys):
+    """The command, in this process."""
+    from paretolab.cli.main import main
+
+    def call(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["paretolab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        printed = capsys.readouterr()
+        assert stopped.value.code == status, printed
+        return printed
+
+    return call
+
+
+@pytest.fixture
+def here(finished):
+    """`finished`, as the working directory."""
+    with chdir(finished.folder):
+        yield finished
 
 
 @pytest.fixture

@@ -21,6 +21,8 @@ jobs:
       PARETOLAB_DATA_OPTIONAL: "true"
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade test takes an earlier release from git
       - name: Install torch's CPU build
         run: |
           python -m venv .venv

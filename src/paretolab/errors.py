@@ -2,7 +2,8 @@
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -25,6 +26,22 @@ def disk_full() -> InputError:
         f"{Path.cwd()}: the disk is full, or your quota is used up. Finished results are unharmed. "
         "Free some space, and the same command resumes."
     )
+
+
+@contextmanager
+def refusals_as_mistakes() -> Iterator[None]:
+    """A full disk and a file that may not be used are for the user to mend."""
+    try:
+        yield
+    except OSError as error:
+        if says_disk_full(str(error)):
+            raise disk_full() from None
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        raise InputError(
+            f"{Path(error.filename or '').absolute()}: {error.strerror}. Change its permissions, "
+            "or work in a copy."
+        ) from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

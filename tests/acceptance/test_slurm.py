@@ -95,6 +95,28 @@ def test_job_that_runs_out_of_time_resumes_as_one_mlflow_run(walker, run):
     assert sorted(point.step for point in curve) == list(range(1, 21))
 
 
+@pytest.mark.parametrize(
+    ("partition", "ended"),
+    [("", ["CANCELLED"]), ("test", ["PREEMPTED"]), ("requeuing", [])],
+    ids=["cancelled", "pre-empted", "requeued"],
+)
+def test_job_that_slurm_takes_away_resumes(walker, run, partition, ended):
+    with walker.start(
+        run(TARGET, f"--default-resources=slurm_partition={partition or 'test'}")
+    ) as process:
+        wait_for((walker.folder / "state/cache/paused").exists, process)
+        if partition:
+            cluster.pre_empt(walker.folder)
+        else:
+            subprocess.run(["scancel", cluster.jobs(walker.folder)[-1]["id"]], check=True)
+        said = process.communicate(timeout=900)[0]
+    assert process.returncode == 0, said
+    assert states(walker) == [*ended, "COMPLETED"]
+    assert (walker.folder / "state/cache/resumed").read_text() == "5"
+    (tracked,) = walker.mlflow_runs().values()
+    assert (tracked.info.status, tracked.data.tags["attempts"]) == ("FINISHED", "2")
+
+
 def test_stopping_the_workflow_cancels_its_jobs(walker, run):
     with walker.start(run()) as process:
         wait_for((walker.folder / "state/cache/paused").exists, process)

@@ -1,7 +1,7 @@
 """`status`, `report` and `clean`, in a folder where the toy study has run."""
 
+import re
 import shutil
-from contextlib import chdir
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,12 +14,6 @@ from paretolab.pipeline.workdir.saved_plans import save_plan
 from paretolab.storage.claims import Claim, Owner
 from paretolab.storage.layout import LATEST_PLANS, WORKFLOW_CLAIM, Job
 from paretolab.storage.records import Failure
-
-
-@pytest.fixture
-def here(finished):
-    with chdir(finished.folder):
-        yield finished
 
 
 def plan_of(project):
@@ -68,7 +62,7 @@ def test_partial_report_names_failures_and_is_redone_by_the_workflow(here, paret
     page = Path("results/toy/report.html").read_text()
     assert "walk/seed-1: train failed: ValueError: &lt;b&gt;no&lt;/b&gt;" in page
     assert "partial" in Path("results/report.html").read_text()
-    assert {"collect/toy", "report/toy", "index"} <= Review(plan_of(here)).stale
+    assert {"collect/toy", "report/toy", "index"}.isdisjoint(Review(plan_of(here)).settled)
 
 
 def test_report_leaves_a_whole_one_alone_and_refuses_an_empty_one(here, paretolab):
@@ -88,10 +82,10 @@ def test_clean_removes_what_left_the_study_and_nothing_else(here, paretolab):
     assert "results/toy/runs/stay/seed-1" in paretolab("clean", "-n").out
     assert files() == before
 
-    paretolab("clean")
+    paretolab("clean", "--yes")
     gone = {name for name in before if "/stay/" in name or "/seed-1" in name}
     others = {name for name in before - files() - gone if not name.startswith("state/plans/")}
-    assert others == {"results/toy/.partial-0123.csv"}
+    assert others == {"results/toy/.partial-0123.csv", "state/synced.json"}
     assert not gone & files()
     assert not Path("results/toy/runs/stay").exists()
     assert "1 of 1 runs finished" in paretolab("status").out
@@ -103,8 +97,10 @@ def test_clean_spares_other_studies_until_told_and_inputs_always(here, paretolab
     here.edit(name="next", methods=[{"name": "walk", "start": start}])
     save_plan(plan_of(here))
     assert "nothing to remove" in paretolab("clean").out
-    assert "Keeping results/toy/runs/stay/seed-0" in paretolab("clean", "--other-studies").out
-    assert {name for name in files() if name.startswith("results/toy/")} == {
+    said = paretolab("clean", "--other-studies", "--yes").out
+    assert "Keeping results/toy/runs/stay/seed-0, which holds an input" in said
+    assert "Keeping results/toy/dataset/mean, which the next run takes over" in said
+    assert {name for name in files() if re.match("results/toy/(?!dataset)", name)} == {
         str(path) for path in Path(start).parent.rglob("*") if path.is_file()
     }
     assert Path(start).exists()

@@ -29,6 +29,12 @@ def quick_profile(name, folder, **changes):
     return f"--profile={path}"
 
 
+def pre_empt(folder):
+    """A more urgent job takes the whole node, for a moment."""
+    command = ["sbatch", "--partition=urgent", "--cpus-per-task=2", "--mem=100", "--wrap=true"]
+    subprocess.run([*command, "--output=/dev/null", f"--chdir={folder.parent}"], check=True)
+
+
 def jobs(folder):
     """Slurm's record of each job that was submitted from `folder`, oldest first."""
     fields = {"id": "%i", "state": "%T", "comment": "%k", "memory": "%m", "time": "%l"}

@@ -84,6 +84,15 @@ class Project:
         found = [json.loads(p.read_text()) for p in (self.folder / "results").rglob("*.json")]
         return {m["job"]: m for m in found if isinstance(m, dict) and "fingerprint" in m}
 
+    def ids(self, stage="train"):
+        """Those of the results in place, by job key. Each fresh start has a new one."""
+        return {key: m["id"] for key, m in self.manifests().items() if key.startswith(stage)}
+
+    def holds(self, text):
+        """Whether any file here has this content."""
+        files = (path for path in self.folder.rglob("*") if path.is_file())
+        return any(f.stat().st_size == len(text) and f.read_bytes() == text.encode() for f in files)
+
     def client(self):
         from mlflow import MlflowClient
 

@@ -5,6 +5,7 @@ import socket
 from pathlib import Path
 
 import pytest
+from mirrored import artifacts, curve, record
 from project import Project
 
 from paretolab.errors import InputError
@@ -12,37 +13,6 @@ from paretolab.storage.journal import open_journal
 from paretolab.storage.layout import Job
 from paretolab.storage.records import Start
 from paretolab.tracking.sync import sync, sync_directory
-
-
-@pytest.fixture
-def here(finished, monkeypatch):
-    monkeypatch.chdir(finished.folder)
-    return finished
-
-
-def curve(project, run):
-    history = project.client().get_metric_history(run.info.run_id, "error")
-    return sorted((point.step, point.value) for point in history)
-
-
-def artifacts(project, run):
-    folder = Path(project.client().download_artifacts(run.info.run_id, ""))
-    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
-
-
-def record(project):
-    return {
-        name: (
-            run.info.status,
-            run.data.tags["paretolab.run_id"],
-            run.data.params,
-            run.data.metrics,
-            curve(project, run),
-            artifacts(project, run),
-            sorted(used.dataset.digest for used in run.inputs.dataset_inputs),
-        )
-        for name, run in project.mlflow_runs().items()
-    }
 
 
 def test_run_has_its_params_curve_scores_datasets_and_files(here):
@@ -61,7 +31,7 @@ def test_run_has_its_params_curve_scores_datasets_and_files(here):
     )
     assert run.data.metrics["ope/guess/value"] == run.data.metrics["ope/true_value"] + 0.5
     assert [used.dataset.name for used in run.inputs.dataset_inputs] == ["mean"]
-    assert artifacts(here, run) == {
+    assert set(artifacts(here, run)) == {
         "run.json",
         "weights/weights.safetensors",
         "figures/train/path.png",

@@ -73,15 +73,14 @@ def test_one_core_gives_the_same_tables_as_two(finished, project):
         assert project.table(table) == finished.table(table) != []
 
 
-def test_mistake_in_a_dataset_once_undone_reruns_only_datasets(finished):
+def test_mistake_in_a_dataset_once_undone_reruns_nothing(finished):
     before = finished.manifests()
     (finished.folder / "numbers.txt").write_text("1 two 3")
     finished.edit(numbers="numbers.txt")
     finished.snakemake("-j2", status=1)
     finished.edit(numbers=None)
     finished.snakemake("-j2")
-    after = finished.manifests()
-    assert {key for key in before if after[key] != before[key]} == {"dataset/toy/numbers"}
+    assert finished.manifests() == before
     assert "Nothing to be done" in finished.snakemake("-n").stdout
 
     shutil.rmtree(finished.folder / "results/toy/dataset")

@@ -1,13 +1,12 @@
 """One tiny study on a real Slurm. tests/acceptance/test_slurm.py has the rest."""
 
 import shutil
-import subprocess
 
 import cluster
 from project import Project, wait_for
 
 
-def test_cancelled_job_is_retried_with_more_resources_and_resumes(slurm, finished, tmp_path):
+def test_pre_empted_job_is_retried_with_more_resources_and_resumes(slurm, finished, tmp_path):
     project = Project(tmp_path / "é work's")
     walk = {"name": "walk", "trouble": "pause", "mem_mb": 700, "runtime": 7}
     project.configure([walk], full=False, checkpoint_interval_s=0)
@@ -17,14 +16,14 @@ def test_cancelled_job_is_retried_with_more_resources_and_resumes(slurm, finishe
     with project.start(project.paretolab_command("run", "config.yaml", profile)) as process:
         try:
             wait_for((project.folder / "state/cache/paused").exists, process)
-            subprocess.run(["scancel", cluster.jobs(project.folder)[-1]["id"]], check=True)
+            cluster.pre_empt(project.folder)
             said = process.communicate(timeout=600)[0]
         finally:
             process.terminate()
     assert process.returncode == 0, said
 
     first, second, evaluation, summaries = cluster.jobs(project.folder)
-    assert (first["state"], first["memory"], first["time"]) == ("CANCELLED", "700M", "7:00")
+    assert (first["state"], first["memory"], first["time"]) == ("PREEMPTED", "700M", "7:00")
     assert (second["state"], second["memory"], second["time"]) == ("COMPLETED", "1400M", "14:00")
     assert evaluation["comment"].startswith("rule_evaluate")
     assert summaries["comment"].startswith("rule_summaries")

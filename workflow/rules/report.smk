@@ -8,7 +8,7 @@ rule study_report:
     output:
         REPORT.output,
         report(
-            directory("results/{study}/paper"),
+            directory(REPORT.figures),
             patterns=["{figure}.png"],
             category="{study}",
             labels={"figure": "{figure}"},

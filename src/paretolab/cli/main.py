@@ -5,7 +5,7 @@ import sys
 import typer
 
 from paretolab.cli import design, logs, ope, solve, workflow
-from paretolab.errors import InputError, WorkflowFailed, disk_full, says_disk_full
+from paretolab.errors import InputError, WorkflowFailed, refusals_as_mistakes
 
 app = typer.Typer(
     help="Repeatable reinforcement-learning studies, as one Snakemake workflow logged to MLflow.",
@@ -32,12 +32,8 @@ app.add_typer(design.app, name="design")
 
 def main() -> None:
     try:
-        app()
+        with refusals_as_mistakes():
+            app()
     except (InputError, WorkflowFailed) as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
-    except OSError as error:
-        if not says_disk_full(str(error)):
-            raise
-        print(disk_full(), file=sys.stderr)
-        sys.exit(2)

@@ -125,16 +125,25 @@ def clean(
     ] = False,
     cache: Annotated[bool, typer.Option("--cache", help="Also the evaluation cache.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Only list them.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
+    yes: Annotated[
+        bool,
+        typer.Option(
+            "--yes",
+            "-y",
+            help="Delete without asking. Outside a terminal, they are otherwise only set aside.",
+        ),
+    ] = False,
 ) -> None:
-    """Remove runs and datasets that no study has any more."""
+    """Delete what is set aside, and runs that no study has."""
     from paretolab.pipeline.workdir import cleaning
 
-    def agreed() -> bool:
-        return not dry_run and (yes or not sys.stdin.isatty() or typer.confirm("Remove these?"))
+    def answer() -> cleaning.Answer:
+        if not (yes or sys.stdin.isatty()):
+            return "set aside"
+        return "delete" if yes or typer.confirm("Delete these for good?") else "leave"
 
     with _working_in(directory, config) as named:
-        cleaning.clean(named, typer.echo, agreed, other_studies, cache)
+        cleaning.clean(named, typer.echo, None if dry_run else answer, other_studies, cache)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paretolab.errors import InputError
-from paretolab.io.files import file_hash, user_path
+from paretolab.io.files import file_hash, reading, user_path
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ def content_hash(source: str) -> str:
     """The SHA-256 of a source's content. A public file is not fetched for this."""
     if source in PUBLIC_FILES:
         return PUBLIC_FILES[source].sha256
-    return file_hash(locate(source))
+    with reading(path := locate(source)):
+        return file_hash(path)
 
 
 def locate(source: str) -> Path:

@@ -21,6 +21,7 @@ from pathlib import Path
 
 from paretolab.errors import InputError, disk_full, says_disk_full
 from paretolab.pipeline.execution.determinism import fix_threads
+from paretolab.pipeline.execution.inputs import InputTouched
 from paretolab.pipeline.execution.starting import new_start
 from paretolab.pipeline.planning.plan import Plan
 from paretolab.pipeline.planning.plugins import allow_imports_from
@@ -29,7 +30,9 @@ from paretolab.storage.journal import HEARTBEAT_S, Journal, Status, open_journal
 from paretolab.storage.layout import RUN_STAGES, Job
 from paretolab.storage.records import Cause, Failure, Start
 
-CRASHED, BAD_INPUT, STOPPED = 1, 2, os.EX_TEMPFAIL
+CRASHED, BAD_INPUT, INPUT_TOUCHED, STOPPED = 1, 2, os.EX_DATAERR, os.EX_TEMPFAIL
+MAX_STARTS = 3
+"""A job whose input was written to starts again from its last checkpoint, which is from before."""
 GRACE_S = 60
 """How long a job that was asked to stop may take to reach its next checkpoint."""
 _SHORT_OF_MEMORY = re.compile(r"MemoryError|out of memory|allocate memory|bad_alloc")
@@ -72,10 +75,14 @@ def _supervise(plan: Plan, job: Job, claim: Claim, stop: threading.Event) -> int
         return _fail_by(job, error)
 
     context = multiprocessing.get_context("fork")
-    child = context.Process(target=_work, args=(plan, job, start, journal))
-    child.start()
-    claim.keep_fresh()
-    _watch(child, stop, journal)
+    for number in range(1, MAX_STARTS + 1):
+        child = context.Process(target=_work, args=(plan, job, start, journal, number < MAX_STARTS))
+        child.start()
+        if number == 1:
+            claim.keep_fresh()
+        _watch(child, stop, journal)
+        if child.exitcode != INPUT_TOUCHED or stop.is_set():
+            break
     status = _outcome(job, child.exitcode or 0, stop.is_set())
     if journal:
         with suppress(OSError):  # a whole result counts, even if the disk is now full
@@ -147,7 +154,7 @@ def _fail_by(job: Job, error: Exception) -> int:
     return _fail(job, "crash", message, repeats=not passing)
 
 
-def _work(plan: Plan, job: Job, start: Start, journal: Journal | None) -> None:
+def _work(plan: Plan, job: Job, start: Start, journal: Journal | None, may_restart: bool) -> None:
     # In a group of its own, Ctrl-C reaches neither the job nor its workers in mid-step.
     os.setpgid(0, 0)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -169,7 +176,11 @@ def _work(plan: Plan, job: Job, start: Start, journal: Journal | None) -> None:
         print("Stopped on request. The next call resumes.", file=sys.stderr)
         code = STOPPED
     except Exception as error:
-        code = _fail_by(job, error)
+        if may_restart and isinstance(error, InputTouched):
+            print(f"{str(error).partition('. Run')[0]}. Starting again.", file=sys.stderr)
+            code = INPUT_TOUCHED
+        else:
+            code = _fail_by(job, error)
     sys.exit(code)
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -18,12 +17,13 @@ from paretolab.errors import InputError, WorkflowFailed, disk_full, says_disk_fu
 from paretolab.io.files import make_folder
 from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.cluster.profiles import executor_of, find_profile, require_slurm
-from paretolab.pipeline.execution.session import LAUNCHER_VARIABLE, PREFIX
+from paretolab.pipeline.execution.session import LAUNCHER_VARIABLE, NOTE_PREFIX, PREFIX
 from paretolab.pipeline.packaged import SNAKEFILE
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.snakefile import CONFIG_VARIABLE, tracking_warnings
+from paretolab.pipeline.snakefile import CONFIG_VARIABLE
 from paretolab.pipeline.workdir.failures import describe, failures_since
-from paretolab.pipeline.workdir.review import RERUN_VARIABLE, review_results
+from paretolab.pipeline.workdir.guards import check_folder, check_inputs_survive, check_writable
+from paretolab.pipeline.workdir.review import RERUN_VARIABLE
 from paretolab.storage.layout import INDEX
 
 _NEARLY_FULL_BYTES = 100_000
@@ -52,11 +52,10 @@ def run_workflow(
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(SNAKEFILE), *chosen]
     command += [f"--directory={directory}", *_limit(cores, [*chosen, *snakemake_args])]
     make_folder(directory)
-    again = shlex.join(["paretolab", "run", str(config), "-d", str(directory)])
-    with chdir(directory):
-        warning = review_results(make_plan(data, config), f"{again} --rerun-changed-code")[1]
-    if warning and not rerun_changed_code:
-        say(warning)
+    with chdir(directory):  # so that a mistake is told before Snakemake has even loaded
+        check_inputs_survive(make_plan(data, config).tasks)
+        check_folder()
+        check_writable()
 
     started = datetime.now(UTC)
     variables = {CONFIG_VARIABLE: str(config), LAUNCHER_VARIABLE: str(os.getpid())}
@@ -76,11 +75,9 @@ def run_workflow(
 
     if stopped.is_set():
         raise KeyboardInterrupt
-    with chdir(directory):
-        if snakemake.returncode:
+    if snakemake.returncode:
+        with chdir(directory):
             raise _explained(output, started, shown=bool(snakemake_args))
-        for warning in tracking_warnings(started):
-            say(warning)
     return directory / INDEX
 
 
@@ -95,8 +92,8 @@ def _limit(cores: int | None, arguments: Sequence[str]) -> list[str]:
 
 
 def _explained(output: list[str], started: datetime, shown: bool) -> Exception:
-    if output and output[-1].startswith(PREFIX):
-        return InputError(output[-1].removeprefix(PREFIX).strip())
+    if mistake := "".join(line.removeprefix(PREFIX) for line in output if line.startswith(PREFIX)):
+        return InputError(mistake.strip())
     if any(map(says_disk_full, output)) or shutil.disk_usage(".").free < _NEARLY_FULL_BYTES:
         return disk_full()
     failures = failures_since(started)
@@ -113,9 +110,10 @@ def _follow(lines: Iterable[str], say: Callable[[str], None], verbatim: bool) ->
     failed: set[str] = set()
     for line in lines:
         output.append(line)
-        if line.startswith(PREFIX):
-            if line.startswith(f"{PREFIX}Waiting"):
-                say(line.removeprefix(PREFIX).strip())
+        if line.startswith(NOTE_PREFIX):
+            say(line.removeprefix(NOTE_PREFIX).strip())
+        elif line.startswith(PREFIX):
+            continue
         elif verbatim:
             print(line, end="", file=sys.stderr)
         elif found := re.match(r"total +(\d+)$", line):

@@ -1,36 +1,39 @@
 """What the Snakefile asks of the package, so that its rules stay thin."""
 
+import atexit
 import os
+import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from paretolab.errors import InputError
+from paretolab.errors import InputError, refusals_as_mistakes
 from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.cluster.retries import Retries
-from paretolab.pipeline.execution.session import Session, tell
+from paretolab.pipeline.execution.session import PREFIX, Session, tell
+from paretolab.pipeline.execution.snakemake_adapter import Snakemake
+from paretolab.pipeline.execution.summary_files import copy_figures
 from paretolab.pipeline.packaged import DEMO
 from paretolab.pipeline.planning.plan import Plan, Task, make_plan
 from paretolab.pipeline.planning.provenance import is_other_code
+from paretolab.pipeline.workdir.arranging import bring_back
 from paretolab.pipeline.workdir.failures import describe, failures_since
 from paretolab.pipeline.workdir.guards import check_folder, check_inputs_survive
-from paretolab.pipeline.workdir.review import RERUN_VARIABLE, Review, review_results
+from paretolab.pipeline.workdir.review import RERUN_VARIABLE, Review
 from paretolab.pipeline.workdir.saved_plans import plan_file
 from paretolab.storage.journal import abandon_attempt
 from paretolab.storage.layout import Job
 from paretolab.storage.records import Manifest
 
-__all__ = ["CONFIG_VARIABLE", "Pipeline", "Rule", "review_results", "tracking_warnings"]
-
 CONFIG_VARIABLE = "PARETOLAB_CONFIG"
-"""Set by `paretolab run`, which then tells the user of failures and warnings itself."""
-
-# Snakemake knows fingerprints only while it has its own records, and never sees the files that a
-# manifest lists. So every job has this input, which counts as newer for those that are stale.
-_CLOCK = Path(".snakemake/clock")
+"""Set by `paretolab run`, which then tells the user of failures itself."""
+MAX_NAMED = 20
+"""Of the damaged results that a workflow finds."""
 
 
 class Rule:
@@ -43,6 +46,7 @@ class Rule:
         self._key = pattern.key
         self._retries = retries
         self.output = str(pattern.manifest)
+        self.figures = str(pattern.figures)
         self.log = str(pattern.log)
         self.benchmark = str(pattern.benchmark)
         self.input = lambda wildcards: inputs(self.key(wildcards))
@@ -80,132 +84,140 @@ class Pipeline:
         io_file: Callable[[str], str],
     ) -> None:
         self._started = datetime.now(UTC)
-        self._workflow = workflow
+        self._snakemake = Snakemake(workflow, io_file)
         self._ancient = ancient
-        self._io_file = io_file
         self._retries = Retries(self._started)
         self._session: Session | None = None
         try:
-            self.plan = _plan_for(workflow, config)
+            self.plan = _plan_for(self._snakemake, config)
         except InputError as error:
-            tell(str(error))
+            tell(str(error), PREFIX)
             raise SystemExit(2) from None
 
-        _CLOCK.mkdir(parents=True, exist_ok=True)
         os.environ.update(PARETOLAB_PYTHON=sys.executable, PARETOLAB_SNAKEMAKE=str(os.getpid()))
-        if workflow.is_main_process or "PARETOLAB_PLAN" not in os.environ:
+        if self._snakemake.is_main_process or "PARETOLAB_PLAN" not in os.environ:
             os.environ["PARETOLAB_PLAN"] = str(plan_file(self.plan))
-        *earlier, last = map(Job.from_key, self.plan.tasks)
-        self.target = str(last.manifest)
-        self.datasets = [str(job.manifest) for job in earlier if job.stage == "dataset"]
+        self.target = str(Job.from_key(next(reversed(self.plan.tasks))).manifest)
 
     def rule(self, stage: str, study: str = "", item: str = "") -> Rule:
         return Rule(self.plan, Job(stage, study, item), self._inputs, self._retries)
 
+    def datasets(self, wildcards: Any) -> list[str]:
+        """One that is missing is built again even if no job needs it, as the report shows it."""
+        return self._manifests(key for key in self.plan.tasks if key.startswith("dataset/"))
+
     def on_start(self) -> None:
         if self._session:
-            self._retries.watch(self._workflow.scheduler._executor, self._session.stopping)
-            self._session.start_tracking()
+            self._session.start()
 
     def on_success(self) -> None:
         if self._session:
             self._session.end(synced=Job("track").manifest.exists())
-        self._tell("\n".join(tracking_warnings(self._started)))
+        if (stamp := Manifest.find(Job("track").manifest)) and stamp.finished >= self._started:
+            tell("\n".join(stamp.notes))
+        for change in self.plan.changed_inputs().values():
+            tell(f"{change} The results are those of the file as it was. Run again.")
 
     def on_error(self) -> None:
         if self._session:
             self._session.end()
-        self._tell(describe(failures_since(self._started)))
+        if CONFIG_VARIABLE not in os.environ:
+            tell(describe(failures_since(self._started)))
 
     def _inputs(self, key: str) -> list[str]:
-        after = [Job.from_key(other) for other in self.plan.tasks[key].after]
-        review = self._review if self._workflow.is_main_process else None
-        stale = review is not None and key in review.stale
-        clock = str(_CLOCK) if stale else self._ancient(str(_CLOCK))
-        if review is None or key not in review.settled:
-            return [*(str(job.manifest) for job in after), clock]
+        after = self.plan.tasks[key].after
+        if not self._snakemake.is_main_process or key not in self._review.settled:
+            return self._manifests(after)
+        # Snakemake spares a job whatever becomes of its inputs, if they are ancient and exist.
+        there = (other for other in after if other in self._review.settled)
+        return list(map(self._ancient, self._manifests(there)))
 
-        # A dataset that is built again must not take a finished job with it. Snakemake spares
-        # only those whose input is ancient and exists, and minds a changed list unless it forgets.
-        kept = [job for job in after if job.key in review.manifests]
-        if len(kept) < len(after):
-            self._forget(str(Job.from_key(key).manifest))
-        marks = {"dataset": self._ancient}
-        return [*(marks.get(job.stage, str)(str(job.manifest)) for job in kept), clock]
+    def _manifests(self, keys: Iterable[str]) -> list[str]:
+        """A dry run has brought nothing back, and must not take what would come for work to do."""
+        returning = self._review.returning if self._snakemake.is_main_process else {}
+        return [str(Job.from_key(key).manifest) for key in keys if key not in returning]
 
     @cached_property
     def _review(self) -> Review:
         """Made as Snakemake first asks for inputs. Only then is it known what the call is for."""
-        workflow = self._workflow
-        try:
-            if workflow.execution_settings is not None and not workflow.dryrun:
-                self._session = Session(workflow, self.plan)
-            review = self._review_with_forced()
-        except InputError as error:
-            tell(str(error))
-            os._exit(2)  # Snakemake would wrap any exception in a traceback
-        if review.stale:
-            _CLOCK.touch()
-        # A manifest is written whole and last, whatever a killed Snakemake had noted.
-        finished = [str(Job.from_key(key).manifest) for key in review.settled]
-        for path in workflow.persistence._filter_incomplete_keys(finished):
-            self._forget(path)
+        snakemake, plan = self._snakemake, self.plan
+        with _ending_on_mistakes():
+            if snakemake.executes:
+                self._session = Session(snakemake, plan, self._retries)
+            review = self._review_and_bring_back()
+            for job in map(Job.from_key, review.settled):
+                if job.stage == "report" and not job.figures.exists():
+                    copy_figures(job, review.settled[job.key].files)
+        snakemake.decide_reruns(
+            spared=map(Job.from_key, review.settled),
+            redone=(job for job in self._unsettled(review) if job.manifest.exists()),
+        )
+        snakemake.keep_groups_linear()
+        if self._session and not snakemake.only_touches:
+            snakemake.before_jobs_start(_ending_on_mistakes()(self._session.prepare))
         return review
 
-    def _forget(self, output: str) -> None:
-        self._workflow.persistence.cleanup_metadata(self._io_file(output))
-
-    def _review_with_forced(self) -> Review:
-        dag = self._workflow.dag
-
-        def forced(job: Job) -> bool:
-            path = str(job.manifest)
-            return path in dag.forcefiles or any(r.is_producer(path) for r in dag.forcerules)
-
-        review = Review(self.plan, forced)
-        if os.environ.get(RERUN_VARIABLE, "0") in ("", "0"):
-            self._tell(review.warning(f"{RERUN_VARIABLE}=1 snakemake ..."))
-            return review
-        changed = review.from_other_code()
-        review = Review(self.plan, lambda job: job.key in changed or forced(job))
-        review.stale |= changed
+    def _review_and_bring_back(self) -> Review:
+        rerun = os.environ.get(RERUN_VARIABLE, "0") not in ("", "0")
+        review_now = partial(Review, self.plan, self._snakemake.is_forced, rerun)
+        review = review_now()
+        tell("\n".join(self.plan.notes))
+        for found in islice(review.damaged.values(), MAX_NAMED):
+            tell(f"{found} That result is set aside and replaced.")
+        if runs := sum(key.startswith("train/") for key in review.returning):
+            tell(f"{runs} run(s) finished earlier, and are reused without training.")
         if self._session:
-            for key, task in self.plan.tasks.items():
-                if key.startswith("train/") and key not in review.settled:
-                    unwanted = partial(is_other_code, outside_code=task.outside_code)
-                    abandon_attempt(Job.from_key(key), unwanted)
+            review = bring_back(self.plan, review, review_now)
+            for job in self._unsettled(review) if rerun else ():
+                if job.stage == "train":
+                    modules = self.plan.tasks[job.key].outside_code
+                    abandon_attempt(job, partial(is_other_code, outside_code=modules))
+        tell(review.warning(_rerunning_command()))
         return review
 
-    @staticmethod
-    def _tell(text: str) -> None:
-        if text and CONFIG_VARIABLE not in os.environ:
-            print(text, file=sys.stderr)
+    def _unsettled(self, review: Review) -> list[Job]:
+        return [Job.from_key(key) for key in self.plan.tasks if key not in review.settled]
 
 
-def tracking_warnings(since: datetime) -> list[str]:
-    stamp = Manifest.find(Job("track").manifest)
-    return stamp.notes if stamp and stamp.finished >= since else []
+@contextmanager
+def _ending_on_mistakes() -> Iterator[None]:
+    """Snakemake would wrap any exception in a traceback."""
+    try:
+        with refusals_as_mistakes():
+            yield
+    except InputError as error:
+        tell(str(error), PREFIX)
+        atexit._run_exitfuncs()
+        os._exit(2)
 
 
-def _plan_for(workflow: Any, config: dict[str, Any]) -> Plan:
+def _rerunning_command() -> str:
+    if config := os.environ.get(CONFIG_VARIABLE):
+        return shlex.join(
+            ["paretolab", "run", config, "-d", str(Path.cwd()), "--rerun-changed-code"]
+        )
+    return f"{RERUN_VARIABLE}=1 snakemake ..."
+
+
+def _plan_for(snakemake: Snakemake, config: dict[str, Any]) -> Plan:
     # A cluster job parses the Snakefile again, perhaps after the config has been edited.
-    if not workflow.is_main_process and "PARETOLAB_PLAN" in os.environ:
+    if not snakemake.is_main_process and "PARETOLAB_PLAN" in os.environ:
         return Plan.read(Path(os.environ["PARETOLAB_PLAN"]))
-    if workflow.modifier.is_main_snakefile():
-        plan = make_plan(*_read_config(workflow, config))
-    elif workflow.modifier.path_modifier.prefix:
+    if not snakemake.is_module:
+        plan = make_plan(*_read_config(snakemake, config))
+    elif snakemake.has_prefix:
         raise InputError("paretolab's paths are fixed. Remove the module's 'prefix'.")
     else:
-        plan = make_plan(config, Path(workflow.main_snakefile))
-    if workflow.is_main_process:
+        plan = make_plan(config, snakemake.main_snakefile)
+    if snakemake.is_main_process:
         check_folder()
         check_inputs_survive(plan.tasks)
     return plan
 
 
-def _read_config(workflow: Any, config: dict[str, Any]) -> tuple[Any, Path]:
+def _read_config(snakemake: Snakemake, config: dict[str, Any]) -> tuple[Any, Path]:
     """Files are read again here, because Snakemake's reader lets a repeated key pass."""
-    files = [Path(file) for file in workflow.overwrite_configfiles]
+    files = snakemake.config_files
     if CONFIG_VARIABLE in os.environ:
         files.insert(0, Path(os.environ[CONFIG_VARIABLE]))
     if not files and "studies" in config:
@@ -217,4 +229,4 @@ def _read_config(workflow: Any, config: dict[str, Any]) -> tuple[Any, Path]:
         if not isinstance(content, dict):
             return content, file
         merged |= content
-    return merged | dict(workflow.config_settings.config), files[-1]
+    return merged | snakemake.config_overrides, files[-1]

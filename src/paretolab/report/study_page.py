@@ -1,9 +1,9 @@
 """A study's report."""
 
 import math
-import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from paretolab.analysis.comparison import ENOUGH_SEEDS
@@ -27,17 +27,18 @@ def write_study_page(
     domain: Domain,
     methods: Mapping[str, Mapping[str, Any]],
     jobs: Sequence[Job],
+    paper: Path,
     missing: Sequence[str] = (),
     sweeps: Mapping[str, Sequence[str]] | None = None,
     tracked: bool = False,
+    method_notes: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Write the report from `jobs`, which have finished, and return what the index shows of it.
 
     `methods` holds each method's settings, and `missing` a line for each thing left unfinished.
+    The tables and figures for a paper go into the empty folder `paper`.
     """
     folder, names = RESULTS / name, list(methods)
-    paper = folder / layout.PAPER
-    shutil.rmtree(paper, ignore_errors=True)
     manifests = {job: Manifest.read(job.manifest) for job in jobs}
     runs = [job for job in jobs if job.stage == "train"]
     standings = read_standings(folder, domain)
@@ -71,7 +72,7 @@ def write_study_page(
         "study.html",
         name=name,
         **overview,
-        notes=[*domain.notes(), *_notes(manifests)],
+        notes=[*domain.notes(), *method_notes, *_notes(manifests)],
         missing=missing,
         standings=standings,
         ranking=ranking,

@@ -35,8 +35,15 @@ class Checkpoint:
     """
 
     def __init__(
-        self, path: Path, fingerprint: str, recorder: Recorder, interval_s: float = 60.0
+        self,
+        path: Path,
+        fingerprint: str,
+        recorder: Recorder,
+        interval_s: float = 60.0,
+        check_inputs: Callable[[], None] = lambda: None,
     ) -> None:
+        """`check_inputs` raises if the state may have come from other inputs than it should."""
+        self._check_inputs = check_inputs
         self.path = path
         self.stop_requested = False
         self.in_use = False
@@ -67,6 +74,7 @@ class Checkpoint:
         """Save `state()` if a save is due. Raise `Interrupted` after it if a stop was requested."""
         stopping = self.stop_requested
         if stopping or time.monotonic() - self._saved_at >= self._interval_s:
+            self._check_inputs()
             self._write(state())
             self._saved_at = time.monotonic()
         if stopping:
@@ -90,7 +98,7 @@ class Checkpoint:
 
     def _read(self) -> Any:
         with safe_open(self.path, "np") as file:
-            header = file.metadata()
+            header = file.metadata() or {}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["format_version"] != str(FORMAT_VERSION):
             raise ValueError(f"it has format version {header['format_version']}")

@@ -28,6 +28,8 @@ class Owner(Record):
     purpose: str = ""
     slurm_name: str = ""
     """What the names of a workflow's Slurm jobs start with."""
+    slurm_clusters: list[str] = [""]  # noqa: RUF012 - pydantic copies it
+    """Where they go. The empty name is the local cluster."""
 
     @property
     def is_here(self) -> bool:
@@ -40,8 +42,8 @@ class Owner(Record):
 
 class Claim:
     def __init__(self, record: Path) -> None:
-        self.record = record
-        self._lock = FileLock(record.with_suffix(".lock"), thread_local=False)
+        self.record = record.absolute()  # Snakemake leaves the working directory before it exits
+        self._lock = FileLock(self.record.with_suffix(".lock"), thread_local=False)
         self._released = threading.Event()
 
     def last_owner(self) -> Owner | None:
@@ -83,7 +85,7 @@ class Claim:
                 with suppress(OSError), record.open("rb"):
                     record.touch()
 
-        threading.Thread(target=beat, args=(self.record.absolute(),), daemon=True).start()
+        threading.Thread(target=beat, args=(self.record,), daemon=True).start()
 
     def release(self, sign_off: bool = True) -> None:
         self._released.set()

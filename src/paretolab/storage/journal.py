@@ -1,6 +1,7 @@
 """A run's journal: lines of JSON that are only ever appended, and so outlive any failure."""
 
 import json
+import math
 import os
 import socket
 import time
@@ -8,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import BaseModel, Field
 
 from paretolab.storage.claims import is_alive
 from paretolab.storage.formats import check_version
@@ -92,31 +95,41 @@ def journals_of(run: Job) -> list[Path]:
     return sorted(numbered, key=lambda path: int(path.stem))
 
 
+class _Line(BaseModel):
+    event: Literal["start", "metrics", "heartbeat", "end"]
+    time: float = Field(ge=0, lt=1e11)
+    format_version: int | None = None
+    pid: int = Field(0, ge=0, lt=2**31)
+    start: dict[str, Any] | None = None
+    step: int | None = None
+    metrics: dict[str, float] = {}
+    status: Status | None = None
+
+
 def read_history(path: Path) -> History | None:
-    """Torn lines are ignored. None if the journal has no whole start."""
+    """Torn and damaged lines are ignored. None if the journal has no whole start."""
     history = None
     last_steps: dict[str, int] = {}
-    for line in path.read_bytes().splitlines():
+    for text in path.read_bytes().splitlines():
         try:
-            entry = json.loads(line)
+            line = _Line.model_validate(json.loads(text))
+            if line.event == "start":
+                check_version(path, line.format_version or FORMAT_VERSION, FORMAT_VERSION)
+                start = Start.model_validate(line.start)
+                history = history or History(start)
+                history.start, history.pid, history.ended = start, line.pid, None
+                history.attempts += 1
+                history.provenances.append(start.provenance)
         except ValueError:
             continue
-        if entry["event"] == "start":
-            check_version(path, entry.get("format_version"), FORMAT_VERSION)
-            start = Start.model_validate(entry["start"])
-            history = history or History(start)
-            history.start, history.pid, history.ended = start, entry["pid"], None
-            history.attempts += 1
-            history.provenances.append(start.provenance)
         if history is None:
             continue
-        history.last_time = entry["time"]
-        if entry["event"] == "end":
-            history.ended = entry["status"]
-        for metric, value in entry.get("metrics", {}).items():
-            if metric not in last_steps or entry["step"] > last_steps[metric]:
-                last_steps[metric] = entry["step"]
-                history.points.append(CurvePoint(metric, entry["step"], value, entry["time"]))
+        history.last_time = line.time
+        history.ended = line.status or history.ended
+        for metric, value in line.metrics.items():
+            if line.step is not None and line.step > last_steps.get(metric, -math.inf):
+                last_steps[metric] = line.step
+                history.points.append(CurvePoint(metric, line.step, value, line.time))
     return history
 
 

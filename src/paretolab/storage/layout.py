@@ -16,6 +16,7 @@ PLANS = STATE / "plans"
 LATEST_PLANS = STATE / "latest-plans.json"
 CHECKPOINTS = STATE / "checkpoints"
 CLAIMS = STATE / "claims"
+SET_ASIDE = STATE / "set-aside"
 WORKFLOW_CLAIM = STATE / "workflow.json"
 
 CURVES = "metrics.csv"
@@ -40,8 +41,12 @@ RANKING = "candidates.csv"
 ESTIMATOR_SCORES = "estimators.csv"
 
 RUN_STAGES = ("train", "evaluate", "ope")
-STAGES_WITH_OWN_FOLDER = ("dataset", *RUN_STAGES, "select", "pareto")
-"""Their jobs empty the folder as they start."""
+KEPT_STAGES = ("dataset", *RUN_STAGES, "select")
+"""Their jobs start in an empty folder. What was there is set aside, and can come back."""
+SUMMARY_STAGES = ("collect", "pareto", "summarize", "report")
+"""Their files are quickly made again, so they are replaced where they lie."""
+STAGES_WITH_OWN_FOLDER = (*KEPT_STAGES, "pareto")
+STAGES = (*KEPT_STAGES, *SUMMARY_STAGES, "index", "track")
 
 _MANIFESTS = {
     "dataset": "results/{study}/dataset/{item}/dataset.json",
@@ -75,6 +80,12 @@ class Job:
     @classmethod
     def from_key(cls, key: str) -> Self:
         return cls(*key.split("/", 2))
+
+    @classmethod
+    def pattern(cls, stage: str) -> Self:
+        """A job whose paths are glob patterns for those of every job of the stage."""
+        item = "*/*" if stage in RUN_STAGES else "*" * (stage == "dataset")
+        return cls(stage, "*" * (stage not in ("index", "track")), item)
 
     @property
     def key(self) -> str:
@@ -121,6 +132,15 @@ class Job:
         return CLAIMS / f"{self.key}.json"
 
     @property
+    def receipt(self) -> Path:
+        return STATE / "receipts" / f"{self.key}.json"
+
+    @property
+    def figures(self) -> Path:
+        """Copies of a report's figures."""
+        return STATE / "figures" / self.study
+
+    @property
     def progress(self) -> Path:
         return STATE / "progress" / f"{self.key}.json"
 
@@ -139,3 +159,8 @@ def runs_on_disk() -> list[Job]:
         for study, method, seed in sorted(journals | results)
         if seed.removeprefix("seed-").isdecimal()
     ]
+
+
+def studies_set_aside() -> set[str]:
+    """Those of which a run has been."""
+    return {folder.name for folder in (SET_ASIDE / "train").glob("*/")}

@@ -77,6 +77,10 @@ class Start(Record):
     input_jobs: dict[str, InputJob]
     provenance: Provenance
     started: datetime
+    work: str = ""
+    """The key that finds the result under another name. Release 3925ed1 wrote none."""
+    domain: str = ""
+    """As `module:Class`. Nor did it write this."""
 
     def stamp(self) -> str:
         """What must be the same for a job to resume: its fingerprint and what it really read."""

@@ -1,196 +1,205 @@
-"""Bringing one study's MLflow experiment up to date with its files.
+"""Which of an MLflow experiment's runs stands for each run of a study, and which are superseded."""
 
-How far a run has been synced is kept in its own tags, so a new database starts from nothing.
-"""
-
-import json
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import (
-    Dataset,
-    DatasetInput,
-    InputTag,
-    Metric,
-    Param,
-    Run,
-    RunTag,
-    ViewType,
-)
+from mlflow.entities import Run, ViewType
 
-from paretolab.io.files import value_hash
-from paretolab.storage.journal import CurvePoint
+from paretolab.errors import InputError
 from paretolab.storage.layout import Job
-from paretolab.tracking.links import write_links
-from paretolab.tracking.runs import Input, RunFiles, read_pareto, read_run, signature
+from paretolab.tracking.holders import FIRST_FOLDER, Holder, holders, is_held_here, other_holders
+from paretolab.tracking.mirror import Mirror
+from paretolab.tracking.runs import RunFiles, ids_begun, read_pareto, read_run, signature
 from paretolab.tracking.selection import read_selection
 from paretolab.tracking.store import artifact_location
 
 RUN_ID = "paretolab.run_id"
+JOB = "paretolab.job"
 SUPERSEDED = "superseded"
-_PLACE = "paretolab.folder"
-_SIGNATURE = "paretolab.synced_files"
-_POINTS = "paretolab.synced_points"
-_RESULTS = "paretolab.synced_results"
-_SETTINGS = "settings."
-_SELECTION = "selection."
-
-_BATCH = 900
-_MAX_TEXT = 5000
 
 
-def sync_experiment(client: MlflowClient, study: str, jobs: list[Job]) -> int:
-    """Return how many runs changed."""
-    experiment = client.get_experiment_by_name(study)
-    if experiment is None:
-        experiment_id = client.create_experiment(
-            study, artifact_location(study), {"mlflow.experimentKind": "custom_model_development"}
+@dataclass
+class Tally:
+    changed: int = 0
+    damaged: list[str] = field(default_factory=list)
+    """A message for each file that kept a run from being synced."""
+
+
+class Experiment:
+    def __init__(self, client: MlflowClient, study: str) -> None:
+        self._client = client
+        self._study = study
+        found = client.get_experiment_by_name(study)
+        kind = {"mlflow.experimentKind": "custom_model_development"}
+        self.id: str = (
+            found.experiment_id
+            if found
+            else client.create_experiment(study, artifact_location(study), kind)
         )
-    else:
-        experiment_id = experiment.experiment_id
-    deleted = experiment is not None and experiment.lifecycle_stage == "deleted"
+        self._deleted = found is not None and found.lifecycle_stage == "deleted"
+        self._known: dict[str, list[Run]] = defaultdict(list)
+        for stored in self._stored_runs():
+            tags = stored.data.tags
+            if any(tag.startswith("paretolab.") for tag in tags):
+                name = (stored.info.run_name or "").removesuffix(f" ({SUPERSEDED})")
+                self._known[tags.get(JOB, Job("train", study, name).key)].append(stored)
+        self.current: dict[str, str] = {}
+        """MLflow's id of each `<method>/seed-<k>`."""
 
-    known: dict[str, list[Run]] = {}
-    for stored in _stored_runs(client, experiment_id):
-        known.setdefault(stored.data.tags.get("paretolab.job", ""), []).append(stored)
-    marks = {job: signature(job) for job in jobs}  # before reading, so no later change is missed
-    pareto, selection = read_pareto(study), read_selection(study)
-    changed = 0
-    run_ids = {
-        job.item: stored.info.run_id
-        for job in jobs
-        for stored in known.get(job.key, [])
-        if SUPERSEDED not in stored.data.tags and stored.info.lifecycle_stage == "active"
-    }
-    for job, mark in marks.items():
-        namesakes = known.get(job.key, [])
-        if any(
-            r.data.tags.get(_SIGNATURE) == mark and r.info.status != "RUNNING" for r in namesakes
-        ):
-            continue
-        # A job may wipe its folder at any moment. The next sync finds what it leaves there.
-        with suppress(FileNotFoundError):
-            if (run := read_run(job, pareto, selection)) is None:
-                continue
-            own = next((r for r in namesakes if r.data.tags[RUN_ID] == run.start.id), None)
-            if own and own.info.lifecycle_stage == "deleted":
-                continue
-            if deleted:
-                client.restore_experiment(experiment_id)
-                deleted = False
-            _supersede(client, run, namesakes)
-            own = own or _create(client, experiment_id, run)
-            _update(client, own, run, mark)
-            run_ids[job.item] = own.info.run_id
-            changed += 1
-    for key in known.keys() - {job.key for job in jobs}:
-        _end_vanished(client, known[key])
-    write_links(study, experiment_id, dict(sorted(run_ids.items())))
-    return changed
-
-
-def _end_vanished(client: MlflowClient, stored: list[Run]) -> None:
-    """A run whose files were removed before it was seen to end."""
-    for run in stored:
-        live = (run.info.status, run.info.lifecycle_stage) == ("RUNNING", "active")
-        if live and run.data.tags.get(_PLACE) == str(Path.cwd()):
-            client.set_terminated(run.info.run_id, "KILLED")
-
-
-def _stored_runs(client: MlflowClient, experiment_id: str) -> Iterator[Run]:
-    token = None
-    while True:
-        page = client.search_runs([experiment_id], run_view_type=ViewType.ALL, page_token=token)
-        yield from page
-        if not (token := page.token):
+    def sync(self, jobs: list[Job], tally: Tally, seen: dict[Job, object] | None = None) -> None:
+        """With `seen`, a run whose files look as they did last time is passed over, and nothing
+        is taken away from one, as a workflow may be about to write it again."""
+        marks = {job: signature(job) for job in jobs}  # before reading, so no change is missed
+        for job in jobs:
+            for stored in filter(_is_current, self._known[job.key]):
+                if is_held_here(stored.data.tags):
+                    self.current[job.item] = stored.info.run_id
+        try:
+            pareto, selection = read_pareto(self._study), read_selection(self._study)
+        except InputError as error:
+            tally.damaged.append(str(error))
             return
+        for job, mark in marks.items():
+            if seen is not None and seen.get(job) == mark:
+                continue
+            try:
+                run = read_run(job, pareto, selection)
+                tally.changed += self._sync_run(job, run, thorough=seen is None)
+            except InputError as error:
+                tally.damaged.append(str(error))
+            except FileNotFoundError:
+                if signature(job) == mark:
+                    raise
+            else:
+                if seen is not None and not (run and run.status == "running"):
+                    seen[job] = mark
+        for key in self._known.keys() - {job.key for job in jobs}:
+            if key.startswith("train/"):
+                self._sync_run(Job.from_key(key), None, thorough=False)
+
+    def _sync_run(self, job: Job, run: RunFiles | None, thorough: bool) -> bool:
+        """Return whether the run that stands for it changed."""
+        own = self._own(run) if run else None
+        created = run is not None and own is None
+        if run and own is None:
+            own = self._create(run)
+        self.current.pop(job.item, None)
+        for other in () if self._deleted else self._known[job.key]:
+            if other is not own and SUPERSEDED not in other.data.tags:
+                self._let_go(job, other, replaced=run is not None)
+        if run is None or own is None or own.info.lifecycle_stage == "deleted":
+            return False
+        self.current[job.item] = own.info.run_id
+        revived = self._hold(own, run)
+        shared = bool(other_holders(own.data.tags))
+        mirrored = Mirror(self._client, own, run).update(thorough and not shared)
+        return created or revived or mirrored
+
+    def _own(self, run: RunFiles) -> Run | None:
+        """A copy of this folder may have evaluated the same run otherwise, and keeps its scores."""
+        same = [stored for stored in self._known[run.job.key] if _is_same_run(stored, run)]
+        same.sort(key=lambda stored: (not is_held_here(stored.data.tags), not _is_current(stored)))
+        for stored in same:
+            shared = SUPERSEDED not in stored.data.tags and other_holders(stored.data.tags)
+            if not (shared and Mirror(self._client, stored, run).has_other_scores()):
+                return stored
+        return None
+
+    def _create(self, run: RunFiles) -> Run:
+        if self._deleted:
+            # MLflow restores every run with it, and has forgotten which were deleted singly.
+            self._client.restore_experiment(self.id)
+            self._deleted = False
+            for stored in list(self._stored_runs()):
+                self._client.delete_run(stored.info.run_id)
+        here = Holder.here()
+        tags = {
+            RUN_ID: run.start.id,
+            JOB: run.job.key,
+            FIRST_FOLDER: str(Path.cwd()),
+            here.tag: here.model_dump_json(),
+            "mlflow.source.name": "paretolab",
+            "mlflow.source.type": "LOCAL",
+        }
+        if commit := run.start.provenance.commit:
+            tags["mlflow.source.git.commit"] = commit
+        return self._client.create_run(self.id, _started_ms(run), tags, run.job.item)
+
+    def _hold(self, stored: Run, run: RunFiles) -> bool:
+        """Return whether it had been superseded."""
+        run_id, tags = stored.info.run_id, stored.data.tags
+        if revived := SUPERSEDED in tags:
+            self._client.update_run(run_id, name=run.job.item)
+            self._client.delete_tag(run_id, SUPERSEDED)
+        here = Holder.here()
+        self._set_holders(stored, ({} if revived else other_holders(tags)) | {here.tag: here})
+        for key, value in {RUN_ID: run.start.id, JOB: run.job.key}.items():
+            if tags.get(key) != value:
+                self._client.set_tag(run_id, key, value)
+        return revived
+
+    def _let_go(self, job: Job, stored: Run, replaced: bool) -> None:
+        """On a shared server, a run of the same name that another folder holds is left to it."""
+        run_id, tags = stored.info.run_id, stored.data.tags
+        held_here = is_held_here(tags)
+        if others := other_holders(tags):
+            if held_here and stored.info.lifecycle_stage == "active":
+                self._set_holders(stored, others)
+        elif held_here or tags.get(RUN_ID) in ids_begun(job):  # before this folder was moved
+            ended = stored.info.status != "RUNNING"
+            if not ended or replaced or stored.info.status == "FINISHED":
+                with self._writable(stored):
+                    if not ended:
+                        self._client.set_terminated(run_id, "KILLED")
+                    if ended or replaced:  # the list of runs shows no tags unless it is told to
+                        self._client.update_run(run_id, name=f"{job.item} ({SUPERSEDED})")
+                        self._client.set_tag(run_id, SUPERSEDED, "true")
+
+    def _set_holders(self, stored: Run, wanted: dict[str, Holder]) -> None:
+        run_id, tags = stored.info.run_id, stored.data.tags
+        for key, holder in wanted.items():
+            if key not in tags:
+                self._client.set_tag(run_id, key, holder.model_dump_json())
+                tags[key] = holder.model_dump_json()
+        for key in holders(tags).keys() - wanted.keys():
+            self._client.delete_tag(run_id, key)
+            del tags[key]
+
+    @contextmanager
+    def _writable(self, stored: Run) -> Iterator[None]:
+        """A deleted run refuses writes, yet must not be current if the user restores it."""
+        deleted = stored.info.lifecycle_stage == "deleted"
+        if deleted:
+            self._client.restore_run(stored.info.run_id)
+        try:
+            yield
+        finally:
+            if deleted:
+                self._client.delete_run(stored.info.run_id)
+
+    def _stored_runs(self) -> Iterator[Run]:
+        token = None
+        while True:
+            page = self._client.search_runs([self.id], run_view_type=ViewType.ALL, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
 
 
-def _create(client: MlflowClient, experiment_id: str, run: RunFiles) -> Run:
-    tags = {
-        RUN_ID: run.start.id,
-        _PLACE: str(Path.cwd()),
-        "paretolab.job": run.job.key,
-        "mlflow.source.name": "paretolab",
-        "mlflow.source.type": "LOCAL",
-    }
-    if commit := run.start.provenance.commit:
-        tags["mlflow.source.git.commit"] = commit
-    started_ms = round(1000 * run.start.started.timestamp())
-    return client.create_run(experiment_id, started_ms, tags, run.job.item)
+def _is_current(stored: Run) -> bool:
+    return SUPERSEDED not in stored.data.tags and stored.info.lifecycle_stage == "active"
 
 
-def _supersede(client: MlflowClient, run: RunFiles, namesakes: list[Run]) -> None:
-    """On a shared server, a run of the same name from another folder is left alone."""
-    for old in namesakes:
-        tags = old.data.tags
-        ours = tags[RUN_ID] in run.replaced or tags[_PLACE] == str(Path.cwd())
-        current = tags[RUN_ID] == run.start.id
-        if ours and not current and SUPERSEDED not in tags and old.info.lifecycle_stage == "active":
-            if old.info.status == "RUNNING":
-                client.set_terminated(old.info.run_id, "KILLED")
-            # The list of runs shows no tags unless it is told to.
-            client.update_run(old.info.run_id, name=f"{run.job.item} ({SUPERSEDED})")
-            client.set_tag(old.info.run_id, SUPERSEDED, "true")
+def _is_same_run(stored: Run, run: RunFiles) -> bool:
+    """If the user has deleted the tag, the millisecond at which it started tells."""
+    if RUN_ID in stored.data.tags:
+        return bool(stored.data.tags[RUN_ID] == run.start.id)
+    return bool(stored.info.start_time == _started_ms(run))
 
 
-def _update(client: MlflowClient, stored: Run, run: RunFiles, mark: str) -> None:
-    run_id, tags = stored.info.run_id, stored.data.tags
-    params = {_key(key): value[:_MAX_TEXT] for key, value in run.params().items()}
-    new_params = [Param(k, v) for k, v in params.items() if k not in stored.data.params]
-    if new_params:
-        client.log_batch(run_id, params=new_params)
-
-    for first in range(int(tags.get(_POINTS, 0)), len(run.curves), _BATCH):
-        batch = run.curves[first : first + _BATCH]
-        client.log_batch(run_id, _metrics(batch), tags=_tags({_POINTS: first + len(batch)}))
-
-    copies = [(str(path), path.stat().st_mtime_ns) for path in run.artifacts]
-    results = value_hash([repr(run.scores), repr(run.inputs), copies])
-    if tags.get(_RESULTS) != results:
-        client.log_batch(run_id, _metrics(run.scores))
-        # A dataset that several stages read is listed once, for the first of them.
-        inputs = {(used.name, used.sha256): used for used in reversed(run.inputs)}
-        if inputs:
-            client.log_inputs(run_id, [_dataset(used) for used in inputs.values()])
-        for path, folder in run.artifacts.items():
-            client.log_artifact(run_id, str(path), folder or None)
-
-    if run.status == "running":
-        client.update_run(run_id, "RUNNING")
-    else:
-        client.set_terminated(run_id, run.status.upper(), round(1000 * run.ended.timestamp()))
-    optional = {"error": run.error, "mlflow.note.content": "\n\n".join(dict.fromkeys(run.notes))}
-    if "error" in tags and not run.error:
-        client.delete_tag(run_id, "error")
-    latest = {"host": run.start.provenance.host, "attempts": run.attempts}
-    latest |= {key: text for key, text in optional.items() if text}
-    latest |= {_key(_SETTINGS + key): value for key, value in run.other_settings.items()}
-    latest |= {_SELECTION + key: value for key, value in run.selection.items()}
-    for key in tags.keys() - latest.keys():
-        if key.startswith((_SETTINGS, _SELECTION)):
-            client.delete_tag(run_id, key)
-    client.log_batch(run_id, tags=_tags(latest | {_RESULTS: results, _SIGNATURE: mark}))
-
-
-def _key(name: str) -> str:
-    """The name in the characters that MLflow takes, with a hash if it had to change."""
-    parts = (re.sub(r"[^\w.\- ]|^\.+|^$", "_", part) for part in name.split("/"))
-    safe = "/".join(parts)[:240]
-    return name if safe == name else f"{safe}-{value_hash(name)[:6]}"
-
-
-def _metrics(points: list[CurvePoint]) -> list[Metric]:
-    return [Metric(_key(p.metric), p.value, round(1000 * p.time), p.step) for p in points]
-
-
-def _tags(values: Mapping[str, object]) -> list[RunTag]:
-    return [RunTag(key, str(value)[:_MAX_TEXT]) for key, value in values.items()]
-
-
-def _dataset(used: Input) -> DatasetInput:
-    dataset = Dataset(used.name, used.sha256[:12], "local", json.dumps({"uri": used.source}))
-    return DatasetInput(dataset, [InputTag("mlflow.data.context", used.stage)])
+def _started_ms(run: RunFiles) -> int:
+    return round(1000 * run.start.started.timestamp())

@@ -1,14 +1,16 @@
 """What the files say about a run, in the terms that MLflow shows."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from paretolab.io.files import value_hash
+from paretolab.io.files import file_hash
 from paretolab.io.result_tables import Row, read_table
 from paretolab.storage import layout
-from paretolab.storage.journal import CurvePoint, Status, journals_of, read_history
+from paretolab.storage.integrity import has_hash, verified
+from paretolab.storage.journal import CurvePoint, History, Status, journals_of, read_history
 from paretolab.storage.layout import RUN_STAGES, Job
 from paretolab.storage.records import Failure, Manifest, Start
 from paretolab.study.settings import flattened
@@ -24,6 +26,18 @@ class Input:
 
 
 @dataclass(frozen=True)
+class Artifact:
+    path: Path
+    sha256: str
+    folder: str
+    """Among the run's artifacts."""
+
+    @property
+    def name(self) -> str:
+        return Path(self.folder, self.path.name).as_posix()
+
+
+@dataclass(frozen=True)
 class ParetoResult:
     manifest: Manifest
     volumes: dict[tuple[str, int], list[Row]]
@@ -35,15 +49,15 @@ class RunFiles:
     start: Start
     status: Status = "finished"
     ended: datetime = field(default_factory=lambda: datetime.now(UTC))
-    attempts: int = 1
+    attempts: int = 0
+    """0 if no journal tells."""
     error: str = ""
-    replaced: set[str] = field(default_factory=set)
-    """The ids of earlier runs of this method and seed."""
     curves: list[CurvePoint] = field(default_factory=list)
-    scores: list[CurvePoint] = field(default_factory=list)
+    curves_sha256: str = ""
+    """Of metrics.csv, once the curves come from it."""
+    scores: dict[str, float] = field(default_factory=dict)
     inputs: list[Input] = field(default_factory=list)
-    artifacts: dict[Path, str] = field(default_factory=dict)
-    """Each file's folder among the run's artifacts."""
+    artifacts: list[Artifact] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     other_settings: dict[str, str] = field(default_factory=dict)
     """Those of its datasets and later stages that are not params. They can change within a run."""
@@ -52,21 +66,21 @@ class RunFiles:
     def params(self) -> dict[str, str]:
         settings = self.start.settings
         return {
-            **flattened(settings["study"], "study."),
-            **flattened(settings["method"]),
+            **flattened(settings.get("study", {}), "study."),
+            **flattened(settings.get("method", {})),
             "method": self.job.method,
-            "algorithm": settings["algorithm"],
+            "algorithm": settings.get("algorithm", ""),
             "seed": str(self.job.seed),
         }
 
 
-def signature(run: Job) -> str:
-    """Changes whenever a file that `read_run` reads does, and costs no reading."""
+def signature(run: Job) -> object:
+    """Changes whenever a workflow writes what `read_run` reads, and costs no reading."""
     paths = [*journals_of(run), Job("pareto", run.study).manifest]
     paths += [path for s in RUN_STAGES for path in (run.at(s).manifest, run.at(s).failure)]
     select = Job("select", run.study)
     paths += filter(Path.exists, (select.manifest, select.failure))
-    return value_hash([_size_and_time(path) for path in paths])
+    return [_size_and_time(path) for path in paths]
 
 
 def _size_and_time(path: Path) -> tuple[int, int] | None:
@@ -81,7 +95,8 @@ def read_pareto(study: str) -> ParetoResult | None:
     job = Job("pareto", study)
     volumes: dict[tuple[str, int], list[Row]] = {}
     try:
-        manifest = Manifest.read(job.manifest)
+        if (manifest := verified(job)) is None:
+            return None
         for row in read_table(job.folder / layout.HYPERVOLUMES):
             volumes.setdefault((row["method"], row["seed"]), []).append(row)
     except FileNotFoundError:
@@ -89,81 +104,105 @@ def read_pareto(study: str) -> ParetoResult | None:
     return ParetoResult(manifest, volumes)
 
 
+def ids_begun(job: Job) -> set[str]:
+    return set(_histories(job))
+
+
+def _histories(job: Job) -> dict[str, History]:
+    return {h.start.id: h for path in journals_of(job) if (h := read_history(path))}
+
+
 def read_run(
     job: Job, pareto: ParetoResult | None, selection: SelectionResult | None = None
 ) -> RunFiles | None:
-    """The current run of a method and seed: the one with a result, or else the last one begun."""
-    histories = {h.start.id: h for path in journals_of(job) if (h := read_history(path))}
-    trained = Manifest.find(job.manifest)
-    if not trained and not histories:
+    """The current run of a method and seed: the one with a result, or else one that is unfinished.
+
+    Raises `InputError` if one of its files is damaged.
+    """
+    trained, histories = verified(job), _histories(job)
+    last = next(reversed(histories.values()), None)
+    start = trained or (last.start if last and last.ended != "finished" else None)
+    if start is None:
         return None
-    start = trained or list(histories.values())[-1].start
-    run = RunFiles(job, start, replaced=set(histories) - {start.id}, inputs=_inputs(start))
+    run = RunFiles(job, start, inputs=_inputs(start))
     if history := histories.get(start.id):
         run.curves, run.attempts = history.points, history.attempts
         run.status, run.ended = history.status(), datetime.fromtimestamp(history.last_time, UTC)
     if trained:
         run.status, run.ended = "finished", trained.finished
-        run.curves = run.curves or [
-            CurvePoint(row["metric"], row["step"], row["value"], trained.finished.timestamp())
-            for row in read_table(job.folder / layout.CURVES)
-        ]
-        _add_results(run, trained, pareto)
-        _add_selection(run, selection)
-    for stage in RUN_STAGES:
-        if failure := Failure.find(job.at(stage).failure):
+        _add_final_curves(run, trained)
+        _add_results(run, trained, pareto, selection)
+    for part in map(job.at, RUN_STAGES):
+        if not part.manifest.exists() and (failure := Failure.find(part.failure)):
             run.status = "killed" if failure.cause == "killed" else "failed"
-            run.error = f"{stage}: {failure.message}"
-            if job.at(stage).log.exists():
-                run.artifacts[job.at(stage).log] = f"logs/{stage}"
+            run.error = f"{part.stage}: {failure.message}"
+            if part.log.exists():
+                run.artifacts.append(Artifact(part.log, file_hash(part.log), f"logs/{part.stage}"))
     return run
 
 
-def _add_results(run: RunFiles, trained: Manifest, pareto: ParetoResult | None) -> None:
+def _add_final_curves(run: RunFiles, trained: Manifest) -> None:
+    """The journal gives only their times, as nothing vouches for it."""
+    times = {(point.metric, point.step): point.time for point in run.curves}
+    end = trained.finished.timestamp()
+    run.curves_sha256 = trained.files.get(layout.CURVES, "")
+    run.curves = [
+        CurvePoint(r["metric"], r["step"], r["value"], times.get((r["metric"], r["step"]), end))
+        for r in read_table(run.job.folder / layout.CURVES)
+    ]
+
+
+def _add_results(
+    run: RunFiles, trained: Manifest, pareto: ParetoResult | None, selection: SelectionResult | None
+) -> None:
     job = run.job
-    run.artifacts[job.manifest] = ""
-    run.artifacts |= {
-        job.folder / n: "weights" for n in trained.files if n.endswith(".safetensors")
-    }
+    run.artifacts.append(Artifact(job.manifest, file_hash(job.manifest), ""))
+    weights = (name for name in trained.files if name.endswith(".safetensors"))
+    _add_files(run, job, trained, weights, "weights")
     _add_figures_and_notes(run, job, trained, "train")
 
-    for stage in ("evaluate", "ope"):
-        later = job.at(stage)
-        manifest = Manifest.find(later.manifest)
-        if manifest is None or manifest.input_jobs[job.key].id != trained.id:
+    for later in map(job.at, RUN_STAGES[1:]):
+        manifest = verified(later)
+        if manifest is None or not _has_read(manifest, trained):
             continue
         run.inputs += _inputs(manifest)
-        _add_settings(run, manifest, stage)
-        _add_figures_and_notes(run, later, manifest, stage)
-        _add_scores(run, (_scores if stage == "evaluate" else _estimates)(later.folder), manifest)
-        tested = pareto and pareto.manifest.input_jobs.get(later.key)
-        if pareto and tested and tested.id == manifest.id:
-            rows = pareto.volumes[job.method, job.seed]
-            volumes = {f"pareto/{row['case']}/hypervolume": row["hypervolume"] for row in rows}
-            _add_scores(run, volumes, pareto.manifest)
-            run.artifacts[Job("pareto", job.study).folder / layout.FRONT_FIGURE] = "figures/study"
+        _add_settings(run, manifest, later.stage)
+        _add_figures_and_notes(run, later, manifest, later.stage)
+        _add_scores(run, (_scores if later.stage == "evaluate" else _estimates)(later.folder))
+        if pareto and _has_read(pareto.manifest, manifest):
+            rows = pareto.volumes.get((job.method, job.seed), [])
+            _add_scores(run, {f"pareto/{r['case']}/hypervolume": r["hypervolume"] for r in rows})
+            test = Job("pareto", job.study)
+            _add_files(run, test, pareto.manifest, pareto.manifest.figures(), "figures/study")
+        if later.stage == "ope":
+            _add_selection(run, manifest, selection)
 
     for key, used in trained.input_jobs.items():
         dataset = Job.from_key(key)
-        if (manifest := Manifest.find(dataset.manifest)) and (
-            manifest.id == used.id or manifest.as_input().sha256 == used.sha256
-        ):
+        if (
+            manifest := Manifest.find(dataset.manifest)
+        ) and manifest.as_input().sha256 == used.sha256:
+            for name in manifest.figures():  # its other files may be large, and none is copied
+                if not has_hash(dataset.folder / name, manifest.files[name]):
+                    verified(dataset)
             _add_figures_and_notes(run, dataset, manifest, f"dataset/{dataset.item}")
             _add_settings(run, manifest, f"dataset.{dataset.item}")
 
 
-def _add_selection(run: RunFiles, result: SelectionResult | None) -> None:
-    ope = run.job.at("ope")
-    if (estimated := Manifest.find(ope.manifest)) is None:
-        return
-    if failure := Failure.find(Job("select", run.job.study).failure):
-        run.selection = {"error": failure.message}
-    elif result and (used := result.manifest.input_jobs.get(ope.key)) and used.id == estimated.id:
-        _add_scores(run, result.scores(run.job), result.manifest)
+def _has_read(later: Manifest, earlier: Manifest) -> bool:
+    return later.input_jobs.get(earlier.job) == earlier.as_input()
+
+
+def _add_selection(run: RunFiles, estimated: Manifest, result: SelectionResult | None) -> None:
+    select = Job("select", run.job.study)
+    if result and _has_read(result.manifest, estimated):
+        _add_scores(run, result.scores(run.job))
         _add_settings(run, result.manifest, "select")
-        run.artifacts |= dict.fromkeys(result.files(run.job), "selection")
+        _add_files(run, select, result.manifest, result.files(run.job), "selection")
         run.selection = result.tags(run.job)
         run.notes += result.manifest.notes
+    elif failure := Failure.find(select.failure):
+        run.selection = {"error": failure.message}
 
 
 def _add_settings(run: RunFiles, manifest: Manifest, name: str) -> None:
@@ -173,15 +212,21 @@ def _add_settings(run: RunFiles, manifest: Manifest, name: str) -> None:
         run.other_settings[name] = "; ".join(pairs)
 
 
+def _add_files(run: RunFiles, job: Job, made: Manifest, names: Iterable[str], folder: str) -> None:
+    """Each keeps its own path below `folder`."""
+    run.artifacts += [
+        Artifact(job.folder / name, made.files[name], Path(folder, name).parent.as_posix())
+        for name in names
+    ]
+
+
 def _add_figures_and_notes(run: RunFiles, job: Job, manifest: Manifest, folder: str) -> None:
     run.notes += manifest.notes
-    for name in manifest.figures():
-        run.artifacts[job.folder / name] = Path("figures", folder, name).parent.as_posix()
+    _add_files(run, job, manifest, manifest.figures(), f"figures/{folder}")
 
 
-def _add_scores(run: RunFiles, values: dict[str, float], source: Manifest) -> None:
-    time = source.finished.timestamp()
-    run.scores += [CurvePoint(k, 0, v, time) for k, v in values.items() if not math.isnan(v)]
+def _add_scores(run: RunFiles, values: dict[str, float]) -> None:
+    run.scores |= {name: value for name, value in values.items() if not math.isnan(value)}
 
 
 def _scores(folder: Path) -> dict[str, float]:

@@ -8,6 +8,7 @@ from paretolab.io.result_tables import read_table
 from paretolab.ope.assessment import Bounded
 from paretolab.ope.selection.rule import Selection
 from paretolab.storage import layout
+from paretolab.storage.integrity import verified
 from paretolab.storage.layout import Job
 from paretolab.storage.records import Manifest
 
@@ -27,10 +28,9 @@ class SelectionResult:
         rank = self.ranks.get(run.item, math.nan)
         return {"selection/rank": rank, "selection/selected": float(self.is_selected(run))}
 
-    def files(self, run: Job) -> list[Path]:
+    def files(self, run: Job) -> list[str]:
         own = self.is_selected(run)
-        names = [name for name in self.manifest.files if own or name != self.choice.policy]
-        return [self.folder / name for name in names]
+        return [name for name in self.manifest.files if own or name != self.choice.policy]
 
     def tags(self, run: Job) -> dict[str, str]:
         """Unlike a metric, a tag can be taken away when another run is selected."""
@@ -50,7 +50,8 @@ class SelectionResult:
 def read_selection(study: str) -> SelectionResult | None:
     job = Job("select", study)
     try:
-        manifest = Manifest.read(job.manifest)
+        if (manifest := verified(job)) is None:
+            return None
         choice = Selection.read(job.folder / layout.SELECTION)
         rows = read_table(job.folder / layout.RANKING)
     except FileNotFoundError:

@@ -1,10 +1,11 @@
-"""Which MLflow store a folder's runs go to."""
+"""Which MLflow store a folder's runs go to, and keeping its password out of sight."""
 
 import os
 import re
-import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote, quote_plus, unquote
 
 from paretolab.errors import InputError
 from paretolab.io.files import value_hash
@@ -12,19 +13,68 @@ from paretolab.io.files import value_hash
 DATABASE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
 
+_URI = "MLFLOW_TRACKING_URI"
+_LOGIN = re.compile(r"\A(\s*[\w+.-]+://)([^/?#]*)@")
+# A password that was not escaped may hold any character, and then the host follows the last @.
+_POSSIBLE_LOGIN = re.compile(r"\A(\s*(?:[\w+.-]+://)?+)([^/]*:.*)@", re.DOTALL)
+_IN_QUERY = re.compile(r"(?<=[?&;])(?:\w*password|passwd|pwd|\w*token)=([^&;]*)", re.IGNORECASE)
+
 
 def chosen_uri() -> str | None:
     """The store that the user chose, in place of the folder's own."""
-    return os.environ.get("MLFLOW_TRACKING_URI") or None
+    return os.environ.get(_URI) or None
+
+
+def server_address() -> str | None:
+    """Of the chosen store, if it has a UI of its own. It holds no password."""
+    uri = _IN_QUERY.sub("", _LOGIN.sub(r"\1", chosen_uri() or "")).strip().rstrip("/?&")
+    return uri if uri.lower().startswith(("http:", "https:")) else None
+
+
+def store_name() -> str:
+    """For messages. Of an address that does not work, it hides whatever could be a password."""
+    if chosen := chosen_uri():
+        return _IN_QUERY.sub("", _LOGIN.sub(r"\1", _POSSIBLE_LOGIN.sub(r"\1", chosen)))
+    return str(DATABASE.absolute())
 
 
 def store_id() -> str:
     """Tells one chosen store from another, without holding its password."""
-    return value_hash(without_password(chosen_uri() or ""))[:16]
+    return value_hash(store_name() if chosen_uri() else "")[:16]
 
 
-def without_password(text: str) -> str:
-    return re.sub(r"(?<=://)[^/@\s]*@", "", text)
+def without_password(message: str) -> str:
+    """A library's message may quote the address whole, or any piece that it took for a host."""
+    uri = chosen_uri() or ""
+    login = _POSSIBLE_LOGIN.match(uri) or _LOGIN.match(uri)
+    secrets = [login[2].split(":", 1)[-1]] if login else []
+    secrets += _IN_QUERY.findall(uri)
+    secrets += [part for whole in secrets for part in re.split(r"[@/:?#]", whole) if part[2:]]
+    forms = {
+        spell(s) for s in secrets if s for spell in (str, str.lower, unquote, quote, quote_plus)
+    }
+    for form in sorted(forms, key=len, reverse=True):
+        message = message.replace(form, "***")
+    return message
+
+
+@contextmanager
+def logging_in() -> Iterator[None]:
+    """In the block MLflow gets a server's login apart from its address, so it cannot quote it."""
+    login, address = _LOGIN.match(chosen_uri() or ""), server_address()
+    changes = {}
+    if login and address:
+        user, _, password = map(unquote, login[2].partition(":"))
+        changes = {_URI: address, "MLFLOW_TRACKING_USERNAME": user}
+        changes["MLFLOW_TRACKING_PASSWORD"] = password
+    before = {name: os.environ[name] for name in changes if name in os.environ}
+    os.environ.update(changes if all(changes.values()) else {})
+    try:
+        yield
+    finally:
+        for name in changes:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def tracking_uri() -> str:
@@ -41,43 +91,5 @@ def tracking_uri() -> str:
 
 def artifact_location(study: str) -> str | None:
     """None where a server decides."""
-    local = tracking_uri().startswith("sqlite:")
+    local = (chosen_uri() or "sqlite:").startswith("sqlite:")
     return (ARTIFACTS / study).absolute().as_uri() if local else None
-
-
-def follow_move() -> None:
-    """MLflow stores artifacts' absolute paths and has no call to change them."""
-    if chosen_uri():
-        return
-    with closing(sqlite3.connect(DATABASE, timeout=60)) as database, database:
-        _adopt_default_experiment(database)
-        experiments = "SELECT experiment_id, name, artifact_location FROM experiments"
-        for identifier, study, old in database.execute(experiments).fetchall():
-            new = artifact_location(study)
-            if old != new and old.endswith(f"/{ARTIFACTS}/{study}"):
-                database.execute(
-                    "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
-                    (new, identifier),
-                )
-                database.execute(
-                    "UPDATE runs SET artifact_uri = replace(artifact_uri, ?, ?) "
-                    "WHERE experiment_id = ?",
-                    (old, new, identifier),
-                )
-
-
-def _adopt_default_experiment(database: sqlite3.Connection) -> None:
-    """MLflow makes the experiment `Default` itself, under a path that it does not escape.
-
-    A study of that name gets a location like any other's. Runs that it has there already stay.
-    """
-    database.execute(
-        "UPDATE experiments SET artifact_location = ? WHERE experiment_id = 0 "
-        "AND name = 'Default' AND artifact_location LIKE '%/mlruns/0'",
-        (artifact_location("Default"),),
-    )
-    database.execute(
-        "UPDATE runs SET artifact_uri = ? || '/' || run_uuid || '/artifacts' WHERE "
-        "experiment_id = 0 AND artifact_uri LIKE '%/mlruns/0/' || run_uuid || '/artifacts'",
-        (Path("mlruns/0").absolute().as_uri(),),
-    )

@@ -1,22 +1,38 @@
 """The one writer to MLflow. It can be run at any time, and as often as one likes."""
 
 import itertools
+import os
 import sqlite3
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from sqlalchemy.exc import SQLAlchemyError
 
 from paretolab.errors import InputError
-from paretolab.storage.layout import STATE, runs_on_disk
+from paretolab.storage.layout import STATE, Job, runs_on_disk, studies_set_aside
+from paretolab.tracking.database import follow_move
+from paretolab.tracking.links import write_links
 from paretolab.tracking.store import (
     DATABASE,
     chosen_uri,
-    follow_move,
+    logging_in,
+    store_name,
     tracking_uri,
     without_password,
 )
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+MAX_NAMED = 10
+"""Of the damaged files that a sync meets."""
+
+
+class DamagedRuns(InputError):
+    """Some runs were left out of a sync. The others are up to date."""
 
 
 def sync_directory(directory: Path) -> str:
@@ -30,31 +46,69 @@ def sync_directory(directory: Path) -> str:
                 f"{Path.cwd()}: there are no runs here. Start with `paretolab run`, "
                 "or name the folder that holds results/ with --directory."
             )
-        return f"{_store_name()} has {total} run(s), of which {sync()} were new or changed."
+        return f"{store_name()} has {total} run(s), of which {sync()} were new or changed."
 
 
-def sync() -> int:
-    """Sync the runs under the working directory, and return how many changed."""
+def is_read_only() -> bool:
+    places = (Path(), STATE, *([] if chosen_uri() else [DATABASE]))
+    return any(place.exists() and not os.access(place, os.W_OK) for place in places)
+
+
+def sync(seen: dict[Job, object] | None = None) -> int:
+    """Sync the runs under the working directory, and return how many changed.
+
+    Whoever syncs over and over passes the same `seen` each time, for a quicker and lighter sync.
+    """
+    from paretolab.tracking.experiment import Experiment, Tally
+
+    if (read_only := is_read_only()) and not chosen_uri():
+        raise InputError(
+            f"{Path.cwd()}: this folder is read-only, so {DATABASE} cannot be updated. Make it "
+            "writable, work in a copy, or set MLFLOW_TRACKING_URI to a server."
+        )
+    tally = Tally()
+    with nullcontext() if read_only else FileLock(STATE / "sync.lock"), connected() as client:
+        if not chosen_uri():
+            follow_move()
+        by_study = itertools.groupby(runs_on_disk(), lambda run: run.study)
+        studies = {study: list(runs) for study, runs in by_study}
+        for study in studies_set_aside() - studies.keys():
+            if client.get_experiment_by_name(study):
+                studies[study] = []
+        for study, runs in studies.items():
+            experiment = Experiment(client, study)
+            experiment.sync(runs, tally, seen)
+            if not read_only:
+                write_links(study, experiment.id, dict(sorted(experiment.current.items())))
+    if damaged := list(dict.fromkeys(tally.damaged)):
+        left = "MLflow keeps what it had of the runs concerned. The others are up to date."
+        raise DamagedRuns("\n".join([*damaged[:MAX_NAMED], left]))
+    return tally.changed
+
+
+@contextmanager
+def connected() -> Iterator["MlflowClient"]:
+    """Whatever goes wrong with the store in the block is one message, without its password."""
     from mlflow import MlflowClient
     from mlflow.exceptions import MlflowException
 
-    from paretolab.tracking.experiment import sync_experiment
-
-    STATE.mkdir(exist_ok=True)
-    with FileLock(STATE / "sync.lock"):
-        studies = itertools.groupby(runs_on_disk(), lambda run: run.study)
-        try:
-            client = MlflowClient(tracking_uri())
-            follow_move()
-            return sum(sync_experiment(client, study, list(runs)) for study, runs in studies)
-        except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
-            reason = without_password(str(error).partition("\n")[0])[:200]
-            remedy = "Once it answers," if chosen_uri() else "If it is damaged, delete it. Then"
-            raise InputError(
-                f"{_store_name()}: MLflow could not be updated ({reason}). The result files are "
-                f"unharmed. {remedy} `paretolab sync` completes the record."
-            ) from None
-
-
-def _store_name() -> str:
-    return without_password(chosen_uri() or str(DATABASE.absolute()))
+    troubles: tuple[type[Exception], ...] = (
+        MlflowException,
+        SQLAlchemyError,
+        sqlite3.Error,
+        OSError,
+    )
+    if chosen_uri():  # its address goes to a driver that may be missing, or may raise anything
+        troubles = (Exception,)
+    try:
+        with logging_in():
+            yield MlflowClient(tracking_uri())
+    except InputError:
+        raise
+    except troubles as error:
+        reason = without_password(str(error)).strip().partition("\n")[0][:200]
+        remedy = "Once it answers," if chosen_uri() else "If it is damaged, delete it. Then"
+        raise InputError(
+            f"{store_name()}: MLflow could not be updated ({reason}). The result files are "
+            f"unharmed. {remedy} `paretolab sync` completes the record."
+        ) from None

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from paretolab.errors import InputError
 from paretolab.storage.claims import Claim, running_jobs
-from paretolab.storage.layout import LOGS, WORKFLOW_CLAIM, runs_on_disk
+from paretolab.storage.layout import LOGS, WORKFLOW_CLAIM, Job, runs_on_disk
 
 INTERVAL_S = 10.0
 _STARTED = datetime.now(UTC)
@@ -38,19 +38,20 @@ class Watcher:
 def _watch(live: bool) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     pause_s = INTERVAL_S
+    seen: dict[Job, object] = {}
     while not select.select([sys.stdin], [], [], pause_s if live else None)[0]:
         before = time.monotonic()
-        _try_sync()
+        _try_sync(seen)
         # At most a fifth of a core goes to tracking, however many runs there are.
         pause_s = max(INTERVAL_S, 4 * (time.monotonic() - before))
     last_word = os.read(sys.stdin.fileno(), 16)
     if not last_word:
-        _outlive_jobs(live, pause_s)
+        _outlive_jobs(live, pause_s, seen)
     if last_word != b"synced":
         _try_sync()
 
 
-def _outlive_jobs(live: bool, pause_s: float) -> None:
+def _outlive_jobs(live: bool, pause_s: float, seen: dict[Job, object]) -> None:
     """The workflow was killed. Its jobs save their state and stop, or on a cluster run on."""
     due = time.monotonic() + pause_s
     while running_jobs():
@@ -58,17 +59,17 @@ def _outlive_jobs(live: bool, pause_s: float) -> None:
         if owner and owner.started > _STARTED:
             return
         if live and time.monotonic() > due:
-            _try_sync()
+            _try_sync(seen)
             due = time.monotonic() + pause_s
         time.sleep(1)
 
 
-def _try_sync() -> None:
+def _try_sync(seen: dict[Job, object] | None = None) -> None:
     from paretolab.tracking.sync import sync
 
     try:
         if runs_on_disk():
-            sync()
+            sync(seen)
     except InputError as error:
         print(error, flush=True)
 

@@ -4,14 +4,14 @@ import pytest
 
 from paretolab.errors import InputError
 from paretolab.pipeline.cluster.profiles import executor_of, find_profile
-from paretolab.pipeline.cluster.retries import Retries
+from paretolab.pipeline.cluster.retries import FailedAttempt, Retries
 from paretolab.pipeline.job import _fail_by
 from paretolab.pipeline.planning.plan import make_plan
 from paretolab.storage.layout import Job
 from paretolab.storage.records import Failure
 
 JOB = Job.of_run("toy", "walk", 0)
-FAILED = "SLURM-job '7' failed, SLURM status is: 'FAILED'. "
+FIRST = FailedAttempt([JOB], 1, slurm_log="7.log")
 REFUSED = "SLURM sbatch failed. The error message was 'sbatch: error: {}'.\n    sbatch call:"
 
 
@@ -35,22 +35,22 @@ def retries(tmp_path, monkeypatch):
 def test_only_failures_of_the_machine_are_retried(retries, error, repeats):
     _fail_by(JOB, error)
     own = Failure.read(JOB.failure)
-    assert retries.would_repeat([JOB], 1, FAILED, "7.log") == repeats
+    assert retries.would_repeat(FIRST, "FAILED") == repeats
     assert Failure.read(JOB.failure) == own
 
 
 def test_time_out_is_recorded_and_retried_with_more(retries):
-    assert not retries.would_repeat([JOB], 1, FAILED.replace("FAILED", "TIMEOUT"), "7.log")
+    assert not retries.would_repeat(FIRST, "TIMEOUT")
     assert "as TIMEOUT (its log: 7.log). Raise its 'runtime'" in Failure.read(JOB.failure).message
     assert retries.factor(JOB.key, 2) == 2
 
 
 def test_refused_retry_falls_back_to_the_first_request(retries):
-    assert not retries.would_repeat([JOB], 1, REFUSED.format("Socket timed out"), None)
+    assert not retries.would_repeat(FailedAttempt([JOB], 1, REFUSED.format("Socket timed out")))
     too_long = REFUSED.format("Requested time limit is invalid")
-    assert not retries.would_repeat([JOB], 2, too_long, None)
+    assert not retries.would_repeat(FailedAttempt([JOB], 2, too_long))
     assert retries.factor(JOB.key, 3) == 1
-    assert retries.would_repeat([JOB], 3, too_long, None)
+    assert retries.would_repeat(FailedAttempt([JOB], 3, too_long))
     assert "Slurm refused a job: Requested time" in Failure.read(JOB.failure).message
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from paretolab.errors import InputError
 from paretolab.pipeline.planning.plan import make_plan
-from paretolab.pipeline.snakefile import review_results
+from paretolab.pipeline.workdir.guards import check_folder, check_inputs_survive
 
 
 @pytest.fixture(autouse=True)
@@ -20,25 +20,28 @@ def review(*files, walk=(), **settings):
         Path(name).write_text("1")
     methods = ["stay", {"name": "walk", **dict(walk)}]
     study = {"name": "toy", "domain": "toy:Toy", "methods": methods, **settings}
-    return review_results(make_plan({"studies": [study]}, Path("c.yaml")))
+    tasks = make_plan({"studies": [study]}, Path("c.yaml")).tasks
+    check_folder()
+    check_inputs_survive(tasks)
+    return tasks
 
 
 @pytest.mark.parametrize("folder_name", ["runs/walk/seed-0", "runs/walk/seed-0/ope", "pareto"])
-def test_an_input_that_its_own_run_would_delete_is_refused(folder_name):
+def test_an_input_that_its_own_run_would_move_is_refused(folder_name):
     path = f"results/toy/{folder_name}/start.txt"
-    with pytest.raises(InputError, match=f"^{path}: this input would be deleted"):
+    with pytest.raises(InputError, match=f"^{path}: this input would be set aside"):
         review(path, walk={"start": path})
 
 
 def test_a_dataset_cannot_read_a_run_that_it_would_retrain():
     path = "results/toy/runs/walk/seed-0/numbers.txt"
-    with pytest.raises(InputError, match="train/toy/walk/seed-0 empties that folder"):
+    with pytest.raises(InputError, match="train/toy/walk/seed-0 needs that folder"):
         review(path, numbers=path)
 
 
 @pytest.mark.parametrize("path", ["results/toy/runs/stay/seed-0/start.txt", "~start.txt"])
 def test_other_inputs_are_accepted(path):
-    assert review(path, walk={"start": path}) == (set(), "")
+    assert review(path, walk={"start": path})["train/toy/walk/seed-0"].files["start"].source == path
 
 
 @pytest.mark.parametrize(

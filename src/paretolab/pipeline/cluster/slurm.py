@@ -1,7 +1,9 @@
 """Finding and cancelling the Slurm jobs of one workflow, by the start of their names."""
 
+import os
 import subprocess
 import time
+from collections.abc import Iterable, Mapping
 
 DRAIN_S = 120
 
@@ -10,24 +12,52 @@ class Unanswered(Exception):
     """Slurm could not be asked."""
 
 
-def live_jobs(name: str) -> list[str]:
-    """The ids of those that wait, run or are just ending."""
-    lines = _call("squeue", "--noheader", "--all", "--format=%i %j").splitlines()
-    jobs = (line.partition(" ") for line in lines)
-    return [number for number, _, job_name in jobs if job_name.startswith(name)]
+def cluster_names(requests: Iterable[str]) -> list[str]:
+    """From each job's request, which may name several. The empty name is the local cluster."""
+    default = os.environ.get("SBATCH_CLUSTERS", "")
+    return sorted({name.strip() for asked in requests for name in (asked or default).split(",")})
 
 
-def cancel_jobs(name: str) -> bool:
+def on(cluster: str) -> list[str]:
+    return [f"--clusters={cluster}"] if cluster else []
+
+
+def live_jobs(name: str, clusters: Iterable[str]) -> dict[str, list[str]]:
+    """By cluster, the ids of those that wait, run or are just ending."""
+    found: dict[str, list[str]] = {}
+    for asked in clusters:
+        answering = asked
+        for line in _call(
+            "squeue", "--noheader", "--all", "--format=%i %j", *on(asked)
+        ).splitlines():
+            first, _, rest = line.partition(" ")
+            if first == "CLUSTER:":
+                answering = rest.strip()
+            elif rest.startswith(name) and first not in found.get(answering, ()):
+                found.setdefault(answering, []).append(first)
+    return found
+
+
+def cancelling(jobs: Mapping[str, Iterable[str]]) -> list[list[str]]:
+    """The commands that would. Each cluster numbers its own jobs, so each gets its own."""
+    return [["scancel", *on(cluster), *ids] for cluster, ids in jobs.items() if ids]
+
+
+def cancel(jobs: Mapping[str, Iterable[str]]) -> None:
+    for program, *arguments in cancelling(jobs):
+        _call(program, "--quiet", *arguments)
+
+
+def cancel_jobs(name: str, clusters: list[str]) -> bool:
     """Cancel them and wait. Return whether they are known to have ended."""
-    cancelled: set[str] = set()
+    cancelled: set[tuple[str, str]] = set()
     deadline = time.monotonic() + DRAIN_S
     try:
-        while jobs := live_jobs(name):
+        while jobs := live_jobs(name, clusters):
             if time.monotonic() > deadline:
                 return False
-            if new := set(jobs) - cancelled:
-                _call("scancel", "--quiet", *new)
-                cancelled |= new
+            cancel({c: [i for i in ids if (c, i) not in cancelled] for c, ids in jobs.items()})
+            cancelled |= {(cluster, number) for cluster, ids in jobs.items() for number in ids}
             time.sleep(2)
     except Unanswered:
         return False

@@ -9,30 +9,53 @@ from paretolab.io.files import value_hash
 from paretolab.pipeline.execution.stages import run_stage
 from paretolab.pipeline.execution.starting import new_start
 from paretolab.pipeline.planning.plan import Plan, Task
+from paretolab.pipeline.workdir.guards import check_writable
 from paretolab.pipeline.workdir.review import Review
-from paretolab.pipeline.workdir.status import JobStatus, job_statuses, reviews_of, run_states
+from paretolab.pipeline.workdir.status import (
+    JobStatus,
+    is_reported,
+    job_statuses,
+    reviews_of,
+    run_states,
+)
 from paretolab.storage.claims import Claim, Owner
-from paretolab.storage.layout import RUN_STAGES, Job
+from paretolab.storage.layout import RUN_STAGES, SUMMARY_STAGES, WORKFLOW_CLAIM, Job
 
-SUMMARY_STAGES = ("collect", "pareto", "summarize", "report")
 _INDEX = Job("index")
-_WORDS = {"waiting": "has not run yet", "running": "is still running", "stopped": "was stopped"}
+_WORDS = {
+    "waiting": "has not run yet",
+    "running": "is still running",
+    "stopped": "was stopped",
+    "set aside": "is set aside",
+}
 
 
 def report_finished(plans: Mapping[str, Plan], say: Callable[[str], None]) -> None:
     """What this writes has fingerprints of its own, so the workflow later replaces it."""
     reported = written = False
+    trouble: list[str] = []
     for study, review in reviews_of(plans).items():
         plan = plans[study]
+        statuses = job_statuses(study, plan, review)
+        damaged = [review.damaged[job.key] for job in statuses if job.key in review.damaged]
+        found = [*plan.changes, *plan.doubts, *damaged]
+        trouble += found
+        for line in found:
+            say(line)
         if Job("report", study).key in review.settled:
-            say(f"{study}: its report is up to date.")
+            fine = is_reported(study, plan, review)
+            say(f"{study}: its report is {'up to date' if fine else 'left as it is'}.")
             reported = True
             continue
-        statuses = job_statuses(study, plan, review)
-        if not any(j.stage == "evaluate" and s.state == "finished" for j, s in statuses.items()):
-            say(f"{study}: no run has finished yet.")
+        if Job("collect", study).key in review.settled and Claim(WORKFLOW_CLAIM).holder():
+            say(f"{study}: the workflow is writing its report.")
+            reported = True
             continue
         part = _finished_part(plan, statuses)
+        if not any(key.startswith("evaluate/") for key in part.tasks):
+            say(f"{study}: no run has finished yet.")
+            continue
+        check_writable()
         summaries = [job for job in part.jobs_of(study) if job.stage in SUMMARY_STAGES]
         with _claiming(summaries):
             # A live workflow may have written them since they were reviewed.
@@ -43,7 +66,8 @@ def report_finished(plans: Mapping[str, Plan], say: Callable[[str], None]) -> No
         say(f"{study}: reported with {runs.count('finished')} of {len(runs)} runs finished.")
         reported = written = True
     if not reported:
-        raise InputError("There is nothing to report yet. `paretolab status` tells more.")
+        nothing = "There is nothing to report yet. `paretolab status` tells more."
+        raise InputError(" ".join([*trouble[:1], nothing]))
     if written or not _INDEX.manifest.exists():
         index = _partial(plan.tasks[_INDEX.key], after=[])
         part = plan.model_copy(update={"tasks": {_INDEX.key: index}})
@@ -59,7 +83,8 @@ def _finished_part(plan: Plan, statuses: Mapping[Job, JobStatus]) -> Plan:
         task = plan.tasks[job.key]
         after = [key for key in task.after if key in tasks]
         if job.stage not in SUMMARY_STAGES:
-            if job in done and (job.stage not in RUN_STAGES or job.at("evaluate") in done):
+            whole = job.stage not in RUN_STAGES or {job.at("train"), job.at("evaluate")} <= done
+            if job in done and whole and set(task.results_read) <= tasks.keys():
                 tasks[job.key] = task
         elif all(key in after for key in task.after if key.startswith("dataset/")):
             tasks[job.key] = _partial(task, after)
@@ -79,6 +104,11 @@ def _missing(statuses: Mapping[Job, JobStatus]) -> list[str]:
     for job, status in sorted(statuses.items(), key=lambda item: item[1].state != "failed"):
         if status.state != "finished" and job.stage not in SUMMARY_STAGES:
             what = _WORDS.get(status.state) or f"failed: {status.detail.partition(' See /')[0]}"
+            what = (
+                f"is damaged: {status.detail}"
+                if status.state == "waiting" and status.detail
+                else what
+            )
             owner = job.at("train") if job.stage in RUN_STAGES else job
             lines.setdefault(owner, f"{job.item or job.study}: {job.stage} {what}")
     return list(lines.values())

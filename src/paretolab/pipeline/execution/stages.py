@@ -1,27 +1,30 @@
 """What each stage does, from preparing its folder to writing its manifest."""
 
-import shutil
 import signal
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from paretolab.errors import InputError
 from paretolab.io.files import file_hash, flush_to_disk
 from paretolab.io.result_tables import write_table
-from paretolab.io.sources import locate
+from paretolab.pipeline.execution import summary_files
 from paretolab.pipeline.execution.determinism import seed_global_generators
+from paretolab.pipeline.execution.inputs import Inputs, shown_in_report
 from paretolab.pipeline.planning.config import StudySpec
-from paretolab.pipeline.planning.plan import Plan, Task, result_settings
+from paretolab.pipeline.planning.plan import Plan, result_settings
 from paretolab.storage import layout
 from paretolab.storage.checkpoint import Checkpoint, Interrupted
+from paretolab.storage.integrity import BYSTANDERS
 from paretolab.storage.journal import Journal
-from paretolab.storage.layout import RUN_STAGES, STAGES_WITH_OWN_FOLDER, Job
+from paretolab.storage.layout import KEPT_STAGES, RUN_STAGES, Job
 from paretolab.storage.progress import ProgressWriter
 from paretolab.storage.recorder import Recorder
 from paretolab.storage.records import Manifest, Start
+from paretolab.storage.set_aside import set_folder_aside, write_receipt
 from paretolab.study.context import Context
 from paretolab.study.domain import Run
 
@@ -47,11 +50,13 @@ def run_stage(
     plan: Plan, job: Job, start: Start, journal: Journal | None, stoppable: bool = True
 ) -> None:
     """If `stoppable`, it takes over SIGINT and SIGTERM for good, as a job's process may."""
-    job.manifest.unlink(missing_ok=True)
-    if job.stage in STAGES_WITH_OWN_FOLDER and job.folder.exists():
-        shutil.rmtree(job.folder)
+    inputs = Inputs(plan, job, start)
+    if job.stage in KEPT_STAGES:
+        set_folder_aside(job)
+    else:
+        summary_files.make_way(job)
     job.folder.mkdir(parents=True, exist_ok=True)
-    context = _context(plan, job, start, journal)
+    context = _context(plan, job, start, journal, inputs)
     seed_global_generators(context.seed)
     if stoppable:
         _stop_on_signals(context.checkpoint)
@@ -59,6 +64,9 @@ def run_stage(
     work = _Work(plan, job, context)
     try:
         _STAGES[job.stage](work)
+    except Exception:
+        inputs.check_untouched()  # that would be the cause
+        raise
     finally:
         # Snakemake no longer counts a result that arrives now, and a cluster that signals every
         # process may have broken the job's workers. Either way the last checkpoint stands.
@@ -73,21 +81,29 @@ def run_stage(
         write_table(_unused(job, layout.CURVES), ("step", "metric", "value"), rows)
 
     names = work.files
-    if job.stage in STAGES_WITH_OWN_FOLDER:
-        names = [p.relative_to(job.folder).as_posix() for p in job.folder.rglob("*") if p.is_file()]
+    if job.stage in KEPT_STAGES:
+        files = (p for p in job.folder.rglob("*") if p.is_file() and p.name not in BYSTANDERS)
+        names = [path.relative_to(job.folder).as_posix() for path in files]
+    else:
+        summary_files.remove_outdated(job, names)
     for name in names:  # or a power cut could leave the manifest without them
         flush_to_disk(job.folder / name)
-    Manifest(
+    inputs.check_again()
+    manifest = Manifest(
         **dict(start),
         finished=datetime.now(UTC),
         files={name: file_hash(job.folder / name) for name in sorted(names)},
         notes=context.recorder.notes,
         details=work.details,
-    ).write(_unused(job, job.manifest.name))
+    )
+    write_receipt(job, manifest)
+    manifest.write(_unused(job, job.manifest.name))
     context.checkpoint.discard()
 
 
-def _context(plan: Plan, job: Job, start: Start, journal: Journal | None) -> Context:
+def _context(
+    plan: Plan, job: Job, start: Start, journal: Journal | None, inputs: Inputs
+) -> Context:
     task = plan.tasks[job.key]
     recorder = Recorder(journal.log if journal else None, ProgressWriter(job.progress))
     after = [Job.from_key(key) for key in task.after]
@@ -97,21 +113,15 @@ def _context(plan: Plan, job: Job, start: Start, journal: Journal | None) -> Con
         folder=job.folder,
         seed=job.seed if job.stage in RUN_STAGES else 0,
         recorder=recorder,
-        checkpoint=Checkpoint(job.checkpoint, start.stamp(), recorder, interval_s),
+        checkpoint=Checkpoint(
+            job.checkpoint, start.stamp(), recorder, interval_s, inputs.check_untouched
+        ),
         cache=layout.CACHE,
         threads=task.threads,
-        files=_located_files(task),
+        files=inputs.files,
         datasets={other.item: other.folder for other in after if other.stage == "dataset"},
         trained=job.at("train").folder if job.stage in ("evaluate", "ope") else Path(),
     )
-
-
-def _located_files(task: Task) -> dict[str, Path]:
-    paths = {key: locate(file.source) for key, file in task.files.items()}
-    for key, path in paths.items():
-        if file_hash(path) != task.files[key].sha256:
-            raise InputError(f"{path}: it changed after the workflow started. Run again.")
-    return paths
 
 
 def _stop_on_signals(checkpoint: Checkpoint) -> None:
@@ -186,6 +196,7 @@ def _pareto(work: _Work) -> None:
     reference = work.study.reference or domain.reference_point(work.context.datasets)
     work.details["reference"] = {name: float(value) for name, value in reference.items()}
     run_pareto_test(domain, work.planned("evaluate"), reference, work.context)
+    work.files.extend([layout.POINTS, layout.FRONT, layout.HYPERVOLUMES, layout.FRONT_FIGURE])
 
 
 def _summarize(work: _Work) -> None:
@@ -203,22 +214,28 @@ def _report(work: _Work) -> None:
     from paretolab.report.study_page import write_study_page
 
     study = work.study
-    jobs = [job for stage in STAGES_WITH_OWN_FOLDER for job in work.planned(stage)]
+    jobs = shown_in_report(work.plan, work.job.study)
     present = {job.method for job in jobs if job.stage == "train"}
     methods = {
         name: {"algorithm": spec.algorithm, **result_settings(study.load_method(name))}
         for name, spec in study.methods.items()
         if name in present
     }
-    # No job before this one may have needed a dataset that is being built again.
-    jobs = [job for job in jobs if job.stage != "dataset" or job.manifest.exists()]
     missing = work.plan.tasks[work.job.key].settings.get("missing", ())
     tracked = work.plan.config.tracking != "none"
     domain, sweeps = study.load_domain(), study.sweeps()
-    page = write_study_page(work.job.study, domain, methods, jobs, missing, sweeps, tracked)
+    notes = [
+        f"{name}: {note}"
+        for name in methods
+        for note in domain.method_notes(study.load_method(name))
+    ]
+    with TemporaryDirectory() as paper:
+        name = work.job.study
+        page = write_study_page(
+            name, domain, methods, jobs, Path(paper), missing, sweeps, tracked, notes
+        )
+        work.files.extend([layout.REPORT, *summary_files.deliver_paper(work.job, Path(paper))])
     work.details.update(page)
-    paper = sorted((work.job.folder / layout.PAPER).glob("[!.]*"))
-    work.files.extend([layout.REPORT, *(f"{layout.PAPER}/{path.name}" for path in paper)])
 
 
 def _index(work: _Work) -> None:
@@ -229,14 +246,14 @@ def _index(work: _Work) -> None:
 
 
 def _track(work: _Work) -> None:
-    from paretolab.tracking.store import store_id
+    from paretolab.tracking.stamp import as_synced
     from paretolab.tracking.sync import sync
 
-    work.details["store"] = store_id()
     try:
         sync()
     except InputError as error:  # the results are whole, and a later sync completes the record
         work.context.recorder.note(str(error))
+    work.details.update(as_synced())
 
 
 _STAGES: dict[str, Callable[[_Work], None]] = {

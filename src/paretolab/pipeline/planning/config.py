@@ -5,7 +5,7 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -135,11 +135,12 @@ def check_config(data: Any, source: str) -> Config:
     """Check the values read from the file `source`, and expand their sweeps."""
     keys = validated(ConfigKeys, data, source)
     studies: dict[str, StudySpec] = {}
+    taken = {"report.html", "report.json"}
     runs = 0
     for position, entry in enumerate(keys.studies):
         where = f"{source}, studies[{position}]"
         name, study = _check_study(entry, where, MAX_RUNS - runs)
-        _check_unused(name, [*studies, "report.html", "report.json"], where)
+        _take(name, taken, where)
         studies[name] = study
         runs += len(study.methods) * len(study.seeds)
     return Config(
@@ -161,9 +162,10 @@ def _check_study(entry: Any, where: str, runs_left: int) -> tuple[str, StudySpec
     if study.reference is not None:
         with located(f"{where}.pareto.reference"):
             _check_reference(study.reference, domain)
+    taken: set[str] = set()
     for position, method in enumerate(keys.methods):
         for name, spec in _expand(method, keys.domain, f"{where}.methods[{position}]"):
-            _check_unused(name, study.methods, spec.where)
+            _take(name, taken, spec.where)
             study.methods[name] = spec
             if len(study.methods) * len(study.seeds) > runs_left:
                 raise InputError(
@@ -173,10 +175,11 @@ def _check_study(entry: Any, where: str, runs_left: int) -> tuple[str, StudySpec
     return keys.name, study
 
 
-def _check_unused(name: str, used: Iterable[str], where: str) -> None:
+def _take(name: str, taken: set[str], where: str) -> None:
     # Some file systems do not tell upper from lower case.
-    if name.lower() in map(str.lower, used):
+    if name.lower() in taken:
         raise InputError(f"{where}: the name '{name}' is already taken. Give each its own.")
+    taken.add(name.lower())
 
 
 def _check_reference(reference: dict[str, float], domain: Domain) -> None:

@@ -14,7 +14,7 @@ from paretolab.io.sources import content_hash
 from paretolab.pipeline.planning.added_settings import KnownSettings
 from paretolab.pipeline.planning.config import Config, StudySpec, check_config
 from paretolab.pipeline.planning.fingerprints import Recipe
-from paretolab.pipeline.planning.plugins import allow_imports_from
+from paretolab.pipeline.planning.plugins import allow_imports_from, domain_path
 from paretolab.pipeline.planning.provenance import outside_code
 from paretolab.pipeline.planning.validation import located
 from paretolab.storage.layout import KNOWN_SETTINGS, RUN_STAGES, Job
@@ -44,6 +44,12 @@ class Task(BaseModel):
     """The second key, without names."""
     recipe: InstanceOf[Recipe] | None = Field(None, exclude=True)
     """A plan that was read from a file has none."""
+    domain: str = ""
+
+    @property
+    def results_read(self) -> list[str]:
+        """`after` without the datasets, which count by their fingerprints alone."""
+        return [key for key in self.after if not key.startswith("dataset/")]
 
 
 class Plan(Record):
@@ -55,8 +61,28 @@ class Plan(Record):
     """The config's path, for messages."""
     known_settings: KnownSettings = KnownSettings()
 
+    notes: list[str] = []  # noqa: RUF012 - pydantic copies it
+    """On methods' settings, each with its place in the config."""
+    changes: list[str] = Field([], exclude=True)
+    """The input files that have changed since its config last ran."""
+    doubts: list[str] = Field([], exclude=True)
+    """Why it could not be made again, so that it may no longer hold."""
+
     def jobs_of(self, study: str) -> list[Job]:
-        return [job for job in map(Job.from_key, self.tasks) if job.study == study]
+        return [Job.from_key(key) for key in self.tasks if key.split("/")[1:2] == [study]]
+
+    def changed_inputs(self) -> dict[str, str]:
+        """For each input file that is no longer what was planned for, a sentence that says so."""
+        changed = {}
+        for source, sha256 in {
+            file.source: file.sha256 for task in self.tasks.values() for file in task.files.values()
+        }.items():
+            try:
+                if content_hash(source) != sha256:
+                    changed[source] = f"{source}: it has changed since the last workflow started."
+            except InputError as error:
+                changed[source] = str(error)
+        return changed
 
 
 def make_plan(data: Any, source: Path) -> Plan:
@@ -82,6 +108,7 @@ def plan_config(config: Config, import_folders: list[str], source: str) -> Plan:
         tasks=planner.tasks,
         source=source,
         known_settings=known,
+        notes=list(planner.notes),
     )
 
 
@@ -97,6 +124,7 @@ def _shortest(path: Path) -> str:
 class _Planner:
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
+        self.notes: dict[str, None] = {}
         self._content_hash = cache(content_hash)
 
     def add_study(self, name: str, study: StudySpec) -> Job:
@@ -110,6 +138,9 @@ class _Planner:
             code[method_name] = outside_code(type(domain), type(method))
             with located(spec.where):
                 domain.check(method)
+                self.notes |= {
+                    f"{spec.where}: {note}": None for note in domain.method_notes(method)
+                }
                 train = _with_method(domain.train_needs(method), spec.algorithm, method)
                 later = {"evaluate": domain.evaluate_needs(method), "ope": domain.ope_needs(method)}
                 self._hashed(method.files())
@@ -143,7 +174,8 @@ class _Planner:
                 after = [*results, *evaluations]
                 results.append(self._add_reader(Job("pareto", name), needs, domain, after))
             shown = {"domain": study.domain, "study": domain.as_json(), "notes": domain.notes()}
-        for job in map(Job.from_key, islice(self.tasks, known, None)):
+        for job in map(Job.from_key, islice(reversed(self.tasks), len(self.tasks) - known)):
+            self.tasks[job.key].domain = domain_path(study.domain)
             self.tasks[job.key].outside_code = code[job.method if job.stage in RUN_STAGES else ""]
         compared = {
             "directions": [[key, metric.direction] for key, metric in domain.metrics().items()],

@@ -21,6 +21,12 @@ def registered_domains() -> dict[str, str]:
 
 
 @cache
+def domain_path(name: str) -> str:
+    """As `module:Class`, however a config names it."""
+    return registered_domains().get(name, name)
+
+
+@cache
 def domain_class(name: str) -> type[Domain]:
     if ":" not in name:
         known = registered_domains()

@@ -36,8 +36,11 @@ def provenance(outside_code: Mapping[str, str] | None = None) -> Provenance:
 
 def is_other_code(made: Provenance, outside_code: Mapping[str, str]) -> bool:
     """Whether a result came from other source than the package's and these modules' today."""
-    edited = any(outside_code.get(name, was) != was for name, was in made.outside_code.items())
-    return edited or made.source_sha256 != source_hash()
+    return has_edited_modules(made, outside_code) or made.source_sha256 != source_hash()
+
+
+def has_edited_modules(made: Provenance, outside_code: Mapping[str, str]) -> bool:
+    return any(outside_code.get(name, was) != was for name, was in made.outside_code.items())
 
 
 @cache

@@ -1,5 +1,6 @@
 """Taking a working directory for one workflow, once all that an earlier one began has ended."""
 
+import shlex
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -79,7 +80,7 @@ def _in_use(owner: Owner | None) -> str:
 def _require_no_slurm_jobs(killed: Owner) -> None:
     who = f"{Path.cwd()}: an earlier workflow ({killed.purpose}: {killed})"
     try:
-        jobs = " ".join(slurm.live_jobs(killed.slurm_name))
+        jobs = slurm.live_jobs(killed.slurm_name, killed.slurm_clusters)
     except slurm.Unanswered as error:
         raise InputError(
             f"{who} may have left Slurm jobs, and squeue cannot tell ({error}). Try again where "
@@ -88,5 +89,5 @@ def _require_no_slurm_jobs(killed: Owner) -> None:
     if jobs:
         raise InputError(
             f"{who} has ended, but its Slurm jobs have not. Wait for them, or stop them: "
-            f"scancel {jobs}"
+            + "; ".join(map(shlex.join, slurm.cancelling(jobs)))
         )

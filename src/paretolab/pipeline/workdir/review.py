@@ -2,48 +2,49 @@
 
 from collections.abc import Callable
 
-from paretolab.pipeline.planning.plan import Plan
+from paretolab.pipeline.planning.plan import Plan, Task
 from paretolab.pipeline.planning.provenance import is_other_code
-from paretolab.pipeline.workdir.guards import check_folder, check_inputs_survive
-from paretolab.storage.layout import Job
+from paretolab.pipeline.workdir.reuse import Finder, Stored
+from paretolab.storage.integrity import damage
+from paretolab.storage.layout import KEPT_STAGES, Job
 from paretolab.storage.records import Manifest
-from paretolab.tracking.store import DATABASE, chosen_uri, store_id
+from paretolab.tracking.stamp import is_as_synced
 
 RERUN_VARIABLE = "PARETOLAB_RERUN_CHANGED_CODE"
 
 
 class Review:
-    """A dataset counts by its fingerprint, so one that is built again unsettles nothing."""
+    """It reads every result, and changes nothing.
 
-    def __init__(self, plan: Plan, forced: Callable[[Job], bool] = lambda _: False) -> None:
+    A dataset counts by its fingerprint, so one that is built again unsettles nothing.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        forced: Callable[[Job], bool] = lambda _: False,
+        rerun_changed_code: bool = False,
+    ) -> None:
         self._plan = plan
-        self.manifests: dict[str, Manifest] = {}
-        self.stale: set[str] = set()
-        """The jobs whose own result is there, and does not stand."""
-        self.settled: set[str] = set()
-        """The jobs that need not run again."""
-        self.forced: set[str] = set()
-        """The jobs that `forced` picks, and all after them."""
+        self._finder = Finder(plan)
+        self._rerun_changed_code = rerun_changed_code
+        self.settled: dict[str, Manifest] = {}
+        """The jobs that need not run again, each with its result."""
+        self.returning: dict[str, Stored] = {}
+        """Those of them whose result has first to be brought to the job's folder."""
+        self.damaged: dict[str, str] = {}
+        """A sentence for each result that would stand but for a file that is not as written."""
+        self._forced: set[str] = set()
         for key, task in plan.tasks.items():
             job = Job.from_key(key)
-            if forced(job) or not self.forced.isdisjoint(task.after):
-                self.forced.add(key)
-            if (manifest := Manifest.find(job.manifest)) is None:
-                continue
-            self.manifests[key] = manifest
-            earlier = [other for other in task.after if not other.startswith("dataset/")]
-            if not self._stands(job, manifest, earlier):
-                self.stale.add(key)
-            elif key not in self.forced and self.settled.issuperset(earlier):
-                self.settled.add(key)
+            manifest = Manifest.find(job.manifest)
+            if forced(job) or not self._forced.isdisjoint(task.after):
+                self._forced.add(key)
+            elif all(other in self.settled for other in task.results_read):
+                self._settle(job, task, manifest)
 
     def from_other_code(self) -> set[str]:
-        return {
-            key
-            for key, manifest in self.manifests.items()
-            if key not in self.stale
-            and is_other_code(manifest.provenance, self._plan.tasks[key].outside_code)
-        }
+        return {key for key, made in self.settled.items() if self._is_other_code(key, made)}
 
     def warning(self, command: str) -> str:
         """That runs came from other code, if any did. `command` would redo them."""
@@ -54,28 +55,35 @@ class Review:
             )
         return ""
 
-    def _stands(self, job: Job, manifest: Manifest, earlier: list[str]) -> bool:
-        if manifest.fingerprint != self._plan.tasks[job.key].fingerprint:
+    def _settle(self, job: Job, task: Task, manifest: Manifest | None) -> None:
+        if manifest and (manifest.job != job.key or self._answers(job, task, manifest)):
+            if found := damage(job, manifest):
+                self.damaged[job.key] = found
+            elif self._is_unwanted(job.key, manifest):
+                self._forced.add(job.key)
+                return
+            else:
+                self.settled[job.key] = manifest
+                return
+        for stored in self._finder.find(job, self.settled) if job.stage in KEPT_STAGES else ():
+            if not self._is_unwanted(job.key, stored.manifest):
+                self.settled[job.key], self.returning[job.key] = stored.manifest, stored
+                if stored.folder == job.folder:  # the user has renamed the folder too
+                    self.damaged.pop(job.key, None)
+                return
+
+    def _answers(self, job: Job, task: Task, manifest: Manifest) -> bool:
+        # A user's domain may move to another module.
+        classes = {path.rpartition(":")[2] for path in (manifest.domain, task.domain) if path}
+        if manifest.fingerprint != task.fingerprint or len(classes) > 1:
             return False
-        if job.stage == "track":
-            moved = manifest.details.get("store", store_id()) != store_id()
-            if manifest.notes or moved or not (chosen_uri() or DATABASE.exists()):
-                return False
-        # Snakemake would not notice a deleted result behind a finished one.
-        return all((job.folder / name).exists() for name in manifest.files) and all(
-            key in self.manifests and self.manifests[key].id == manifest.input_jobs[key].id
-            for key in earlier
-        )
+        if job.stage == "track" and (manifest.notes or not is_as_synced(manifest.details)):
+            return False
+        read = manifest.input_jobs
+        return all(read.get(key) == self.settled[key].as_input() for key in task.results_read)
 
+    def _is_unwanted(self, key: str, manifest: Manifest) -> bool:
+        return self._rerun_changed_code and self._is_other_code(key, manifest)
 
-def review_results(
-    plan: Plan, command: str = f"{RERUN_VARIABLE}=1 snakemake ..."
-) -> tuple[set[str], str]:
-    """The jobs whose results no longer stand, and a warning if kept runs came from other code.
-
-    Raises `InputError` if the plan would destroy a user's file.
-    """
-    check_folder()
-    check_inputs_survive(plan.tasks)
-    review = Review(plan)
-    return review.stale, review.warning(command)
+    def _is_other_code(self, key: str, manifest: Manifest) -> bool:
+        return is_other_code(manifest.provenance, self._plan.tasks[key].outside_code)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from paretolab.errors import InputError
 from paretolab.io.files import value_hash
-from paretolab.pipeline.planning.plan import Plan, make_plan
+from paretolab.pipeline.planning.plan import Plan, make_plan, plan_config
 from paretolab.pipeline.planning.plugins import allow_imports_from
-from paretolab.storage.layout import LATEST_PLANS, PLANS
+from paretolab.storage.layout import KNOWN_SETTINGS, LATEST_PLANS, PLANS
 from paretolab.storage.records import Record
 
 
@@ -22,8 +22,9 @@ def plan_file(plan: Plan) -> Path:
 
 def save_plan(plan: Plan) -> None:
     path = plan_file(plan)
-    if not path.exists():
-        plan.write(path)
+    plan.write(path)
+    if plan.known_settings.classes:
+        plan.known_settings.write(KNOWN_SETTINGS)
     earlier = (LatestPlans.find(LATEST_PLANS) or LatestPlans()).studies
     own = dict.fromkeys(plan.config.studies, path.name)
     LatestPlans(studies=earlier | own, last=path.name).write(LATEST_PLANS)
@@ -47,4 +48,16 @@ def plans_by_study(config: tuple[object, Path] | None = None) -> dict[str, Plan]
             "that holds results/ with --directory, or name a config."
         )
     allow_imports_from([str(Path.cwd()), *(f for p in plans.values() for f in p.import_folders)])
-    return plans
+    distinct = {id(plan): plan for plan in plans.values()}
+    current = {identity: _as_of_now(plan) for identity, plan in distinct.items()}
+    return {study: current[id(plan)] for study, plan in plans.items()}
+
+
+def _as_of_now(saved: Plan) -> Plan:
+    """The same config, with the input files as they are now."""
+    changes = saved.changed_inputs()
+    try:
+        plan = plan_config(saved.config, saved.import_folders, saved.source)
+    except InputError as error:  # such as a file or a module that is not on this machine
+        return saved.model_copy(update={"doubts": list(changes.values()) or [str(error)]})
+    return plan.model_copy(update={"changes": list(changes.values())})

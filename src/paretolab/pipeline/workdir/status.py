@@ -12,12 +12,13 @@ from paretolab.pipeline.workdir.failures import describe
 from paretolab.pipeline.workdir.review import Review
 from paretolab.storage.claims import Claim, running_jobs
 from paretolab.storage.journal import last_history
-from paretolab.storage.layout import RUN_STAGES, WORKFLOW_CLAIM, Job
+from paretolab.storage.layout import RUN_STAGES, SET_ASIDE, WORKFLOW_CLAIM, Job
 from paretolab.storage.progress import Progress
 from paretolab.storage.records import Failure
+from paretolab.storage.set_aside import entries, size_of
 
-State = Literal["failed", "running", "stopped", "waiting", "finished"]
-_URGENCY: tuple[State, ...] = ("running", "failed", "stopped", "waiting", "finished")
+State = Literal["failed", "running", "stopped", "waiting", "set aside", "finished"]
+_URGENCY: tuple[State, ...] = ("running", "failed", "stopped", "waiting", "set aside", "finished")
 MAX_LINES = 20
 """For each study."""
 
@@ -48,7 +49,9 @@ def job_statuses(study: str, plan: Plan, review: Review) -> dict[Job, JobStatus]
             where = "" if running[job].is_here else f"on {running[job].host}"
             statuses[job] = JobStatus("running", " ".join([str(progress or ""), where]).strip())
         elif job.key in review.settled:
-            statuses[job] = JobStatus("finished")
+            statuses[job] = JobStatus("set aside" if job.key in review.returning else "finished")
+        elif job.key in review.damaged:
+            statuses[job] = JobStatus("waiting", review.damaged[job.key])
         elif failure := Failure.find(job.failure):
             text = describe([failure]).removeprefix(f"{job.key} failed: ")
             statuses[job] = JobStatus("failed", text)
@@ -73,8 +76,8 @@ def status_lines(plans: Mapping[str, Plan]) -> Iterator[str]:
         statuses = job_statuses(study, plans[study], review)
         runs = Counter(run_states(statuses).values())
         others = "".join(f", {runs[state]} {state}" for state in _URGENCY[:-1] if runs[state])
-        report = Job("report", study)
-        done = "Its report is up to date." if report.key in review.settled else ""
+        plan = plans[study]
+        done = "Its report is up to date." * is_reported(study, plan, review)
         yield f"{study}: {runs['finished']} of {runs.total()} runs finished{others}. {done}".strip()
         listed = [
             f"  {state:8} {job.key}{': ' * bool(status.detail)}{status.detail}"
@@ -82,11 +85,31 @@ def status_lines(plans: Mapping[str, Plan]) -> Iterator[str]:
             for job, status in statuses.items()
             if status.state == state
         ]
+        damaged = (s.detail for job, s in statuses.items() if job.key in review.damaged)
+        listed += [f"  damaged  {detail}" for detail in damaged]
+        yield from (f"  {line}" for line in (*plan.changes, *plan.doubts))
         yield from listed[:MAX_LINES]
         if len(listed) > MAX_LINES:
             yield f"  and {len(listed) - MAX_LINES} more"
         if old := sum(key.startswith(f"train/{study}/") for key in review.from_other_code()):
             yield f"  {old} run(s) came from other source code. `--rerun-changed-code` redoes them."
+        if runs["set aside"]:
+            yield "  `paretolab run` brings back those that are set aside, without training."
+    if aside := list(entries()):
+        yield (
+            f"Set aside: {len(aside)} earlier result(s), {megabytes(size_of(SET_ASIDE))} in "
+            f"{SET_ASIDE}. `paretolab clean` deletes them."
+        )
+
+
+def is_reported(study: str, plan: Plan, review: Review) -> bool:
+    in_place = not any(job.key in review.returning for job in plan.jobs_of(study))
+    whole = not any(job.key in review.damaged for job in plan.jobs_of(study))
+    return Job("report", study).key in review.settled and in_place and whole and not plan.doubts
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 100_000 else f"{size / 1e3:.1f} kB"
 
 
 def _stopped(job: Job, plan: Plan) -> JobStatus | None:
@@ -111,7 +134,8 @@ def _workflow_line() -> str:
     line = f"A workflow {how} ({owner.purpose}: {owner})."
     if owner.slurm_name:
         try:
-            return f"{line} Slurm has {len(slurm.live_jobs(owner.slurm_name))} of its jobs."
+            jobs = slurm.live_jobs(owner.slurm_name, owner.slurm_clusters)
+            return f"{line} Slurm has {sum(map(len, jobs.values()))} of its jobs."
         except slurm.Unanswered as error:
             return f"{line} squeue cannot tell of its jobs ({error})."
     return line
