@@ -31,7 +31,7 @@ class ReencodingCritic(nn.Module):
         allowed = state.allowed.flatten(1, -2).float()
         here, goal = (one_hot(node, nodes + 1)[..., :nodes].float() for node in (current, first))
         remaining = state.remaining.flatten(1).unsqueeze(-1).expand_as(allowed)
-        apart = environment.spacings()
+        apart = environment.spacings
         marks = torch.stack([allowed, here, goal, remaining, here @ apart], -1)
         fixed = environment.features().unsqueeze(1).expand(-1, states, -1, -1)
         features = torch.cat([fixed, marks], -1).flatten(0, 1)

@@ -17,7 +17,7 @@ from paretolab.routing.learning.settings import ReplaySettings
 from paretolab.routing.model.rollouts import Episodes
 from paretolab.routing.problems.environment import Environment, State, make_environment
 
-_STEP_FIELDS = (*State._fields, *Episodes._fields[1:])
+_STEP_FIELDS = ("current", "first", "remaining", "allowed", "actions", "rewards", "discount")
 
 
 class EpisodeReplay:
@@ -33,7 +33,7 @@ class EpisodeReplay:
         fields = dict(environment.instances.arrays)
         steps = episodes.actions.shape[2]
         filled = np.arange(environment.max_steps).clip(max=steps - 1)
-        for name, field in zip(_STEP_FIELDS, (*episodes.states, *episodes[1:]), strict=True):
+        for name, field in zip(_STEP_FIELDS, (*episodes.states.seen, *episodes[1:]), strict=True):
             fields[name] = field.cpu().numpy()[:, :, filled]
         replay = self._by_nodes[environment.nodes]
         for index in range(environment.count):
@@ -41,7 +41,7 @@ class EpisodeReplay:
 
         drawn = replay.sample(environment.count, rng)
         tensors = [torch.from_numpy(drawn.pop(n)).to(environment.device) for n in _STEP_FIELDS]
-        again = Episodes(State(*tensors[:4]), *tensors[4:]).trimmed()
+        again = Episodes(State.of(tensors[:4]), *tensors[4:]).trimmed()
         return make_environment(environment.instances.replace(**drawn), environment.device), again
 
     def state(self) -> dict[int, Any]:

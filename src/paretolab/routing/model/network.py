@@ -100,7 +100,7 @@ class Model(nn.Module):
         given = environment.instances.problem
         if given.name != self.problem.name:
             raise InputError(f"The model is for {self.problem.title}, not {given.title}.")
-        encoded: Tensor = self.encoder(environment.features(), environment.spacings())
+        encoded: Tensor = self.encoder(environment.features(), environment.spacings)
         return encoded
 
 

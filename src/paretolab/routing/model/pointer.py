@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from paretolab.routing.kernels import BUDGET_LEVELS
 from paretolab.routing.model.architecture import Architecture
 from paretolab.routing.model.encoder import initial_slopes
-from paretolab.routing.model.kernels import BUDGET_LEVELS
 from paretolab.routing.model.tables import Tables
 from paretolab.routing.problems.environment import Environment
 
@@ -49,7 +49,7 @@ class Pointer(nn.Module):
 
         logits = self._heads(queries) @ (glimpse_keys.mT * (self.heads / width) ** 0.5)
         direct = direct @ key.mT
-        apart = pad(environment.spacings(), (0, 0, 0, direct.shape[1] - nodes))
+        apart = pad(environment.spacings, (0, 0, 0, direct.shape[1] - nodes))
         if self.slopes is not None:
             logits = logits - self.slopes * apart[:, None]
         if self.slope is not None:

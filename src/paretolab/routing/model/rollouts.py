@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paretolab.routing.model import kernels
+from paretolab.routing import kernels
 from paretolab.routing.model.network import Policy
 from paretolab.routing.model.tables import as_array
 from paretolab.routing.problems.environment import State
@@ -38,7 +38,7 @@ class Episodes(NamedTuple):
     def trimmed(self) -> "Episodes":
         """Without the steps after the longest episode."""
         steps = int(self.discount.sum(-1).max()) + 1
-        states = State(*(field[:, :, :steps].contiguous() for field in self.states))
+        states = State.of(field[:, :, :steps].contiguous() for field in self.states.seen)
         return Episodes(states, *(field[..., :steps].contiguous() for field in self[1:]))
 
 
@@ -95,7 +95,7 @@ def _play_in_torch(
 ) -> Episodes:
     environment = policy.environment
     state = environment.start(draws.shape[1])
-    states, actions, rewards, ends = [state], [], [], []
+    states, actions, rewards, ends = [state.seen], [], [], []
     for step, draw in enumerate(draws.to(environment.device).unbind(-1)):
         scores = torch.where(state.allowed, policy.scores(state, compiled=False), -torch.inf)
         sums = (scores / temperature).softmax(-1).cumsum(-1)
@@ -110,10 +110,10 @@ def _play_in_torch(
         if done.all():
             break
         if keep_states:
-            states.append(state)
+            states.append(state.seen)
     else:
         raise environment.unfinished()
-    history = State(*(torch.stack(field, 2) for field in zip(*states, strict=True)))
+    history = State.of(torch.stack(field, 2) for field in zip(*states, strict=True))
     discount = 1 - torch.stack(ends, 2).float()
     return Episodes(history, torch.stack(actions, 2), torch.stack(rewards, 2), discount)
 
@@ -125,19 +125,25 @@ def _play_compiled(
     count, rollouts, steps = draws.shape
     start = environment.start(rollouts)
     kept = (count, rollouts, steps if keep_states else 1)
-    history = State(*(field.new_empty(*kept, *field.shape[2:]) for field in start))
-    state, states = tuple(as_array(field).copy() for field in start), tuple(map(as_array, history))
-    decoder = (*policy.tables.arrays(), as_array(environment.budget), environment.has_budget)
-    choice = (float(policy.clip or 0), float(temperature), as_array(draws), as_array(first_moves))
-    done, outcomes = np.zeros((count, rollouts), bool), []
-    for step in range(steps):
-        action = kernels.decide(decoder, choice, step, state, done, states)
-        reward, done = environment.advance(state, action)
-        outcomes.append((action, reward, done))
-        if done.all():
-            break
-    else:
-        raise environment.unfinished()
-    actions, rewards, ends = (np.stack(part, 2) for part in zip(*outcomes, strict=True))
-    outcome = (actions, rewards.astype(np.float32), (~ends).astype(np.float32))
-    return Episodes(history, *map(torch.from_numpy, outcome)).trimmed()
+    history = State.of(field.new_empty(*kept, *field.shape[2:]) for field in start.seen)
+    actions = torch.zeros_like(draws, dtype=torch.long)
+    rewards, discount = torch.zeros_like(draws), torch.zeros_like(draws)
+    tables = policy.tables.arrays()
+    environment.play(
+        kernels.Play(
+            tables=tables,
+            has_budget=environment.has_budget,
+            budget=as_array(environment.budget),
+            clip=float(policy.clip or 0),
+            temperature=float(temperature),
+            draws=as_array(draws),
+            first_moves=as_array(first_moves),
+            state=tuple(as_array(field).copy() for field in start.seen),
+            history=tuple(map(as_array, history.seen)),
+            actions=actions.numpy(),
+            rewards=rewards.numpy(),
+            discount=discount.numpy(),
+            scratch=kernels.scratch(*tables[:2], rollouts),
+        )
+    )
+    return Episodes(history, actions, rewards, discount).trimmed()

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paretolab.routing.model import kernels
+from paretolab.routing import kernels
 from paretolab.routing.problems.environment import Environment, State
 
 

@@ -1,7 +1,8 @@
 """A problem's dynamics as batched tensors: any number of rollouts for each instance."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,19 +10,15 @@ import torch
 from torch import Tensor
 
 from paretolab.errors import InputError
+from paretolab.routing.kernels import Play, decide_all
 from paretolab.routing.problems.instances import Floats, Instances, Routes
-
-Arrays = tuple[np.ndarray, ...]
 
 CPU = torch.device("cpu")
 _NEAREST = 4
 
 
 class State(NamedTuple):
-    """Each field is (instances, ...), and `allowed` has a last axis of nodes.
-
-    This is all that the model sees of an episode, and all that replay keeps.
-    """
+    """Each field is (instances, ...), and `allowed` has a last axis of nodes."""
 
     current: Tensor
     """Before a tour's first move, the number of nodes stands for "nowhere"."""
@@ -30,6 +27,18 @@ class State(NamedTuple):
     remaining: Tensor
     """What is left of the budget, or 0 without one."""
     allowed: Tensor
+    own: tuple[Tensor, ...] = ()
+    """Whatever else a kind's `step` must remember. The model does not see it."""
+
+    @property
+    def seen(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """All that the model sees, and all that is kept of an episode."""
+        return self[:4]
+
+    @staticmethod
+    def of(seen: Iterable[Tensor]) -> "State":
+        current, first, remaining, allowed = seen
+        return State(current, first, remaining, allowed)
 
 
 class Step(NamedTuple):
@@ -51,9 +60,9 @@ class Environment(ABC):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # An inherited kernel would go on playing by the old rules.
-        if cls.advance is not Environment.advance and "advance" not in vars(cls):
-            cls.advance = Environment.advance  # type: ignore[method-assign]
+        # An inherited compiled loop would go on playing by the old rules.
+        if "play" not in vars(cls):
+            cls.play = Environment.play  # type: ignore[method-assign]
 
     def __init__(self, instances: Instances, device: torch.device = CPU) -> None:
         self.instances, self.device = instances, device
@@ -83,21 +92,23 @@ class Environment(ABC):
     def step(self, state: State, action: Tensor) -> Step:
         """`action` is (instances, rollouts), and must be allowed."""
 
-    def advance(self, state: Arrays, action: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`step` on a CPU, changing the state's arrays in place. It gives the reward and `done`.
+    def play(self, play: Play) -> None:
+        """On a CPU, step the episodes to their end while the compiled decoder chooses the moves.
 
-        A kind may replace this by a compiled kernel, which its subclasses do not inherit.
+        A kind may replace this by a compiled loop, which its subclasses do not inherit.
         """
-        following, reward, done = self.step(
-            State(*map(torch.from_numpy, state)), torch.tensor(action)
-        )
-        if not (done.all() or following.allowed.any(-1).all()):
-            raise InputError(f"{type(self).__name__}.step left an episode with no allowed move.")
-        # Copied first, since any of them may be a view of the arrays that are to change.
-        *fields, earned, ended = (each.numpy().copy() for each in (*following, reward, done))
-        for array, field in zip(state, fields, strict=True):
-            array[...] = field
-        return earned, ended
+        state = self.start(play.actions.shape[1])
+        for step in range(self.max_steps):
+            if not state.allowed.any(-1).all():
+                raise InputError(f"{type(self).__name__} left an episode with no allowed move.")
+            for array, field in zip(play.state, state.seen, strict=True):
+                array[...] = field.numpy()
+            decide_all(play, step)
+            state, reward, done = self.step(state, torch.tensor(play.actions[..., step]))
+            play.rewards[..., step], play.discount[..., step] = reward.numpy(), ~done.numpy()
+            if done.all():
+                return
+        raise self.unfinished()
 
     def routes(self, actions: Tensor) -> Routes:
         """(instances, rollouts, places), from whole episodes' moves."""
@@ -130,6 +141,7 @@ class Environment(ABC):
             "may need more, raise `max_steps`."
         )
 
+    @cached_property
     def spacings(self) -> Tensor:
         """Distances in units of the typical spacing, so that they mean the same at every size."""
         scaled: Tensor = self.distances * self.nodes**0.5
@@ -137,7 +149,7 @@ class Environment(ABC):
 
     def features(self) -> Tensor:
         """(instances, nodes, features): the position, and how far the nearest nodes are."""
-        nearest = self.spacings().topk(min(_NEAREST + 1, self.nodes), largest=False).values
+        nearest = self.spacings.topk(min(_NEAREST + 1, self.nodes), largest=False).values
         ranks = torch.arange(1, _NEAREST + 1, device=self.device).clamp(max=self.nodes - 1)
         return torch.cat([4 * (self.points - 0.5), nearest[..., ranks] - 1], -1)
 

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 
 from paretolab.compiling import Compiler
-from paretolab.routing.problems.environment import CPU, Arrays, Environment, State, Step
+from paretolab.routing.kernels import Play, decide
+from paretolab.routing.problems.environment import CPU, Environment, State, Step
 from paretolab.routing.problems.instances import Instances
 
 
@@ -39,13 +40,13 @@ class OrienteeringEnvironment(Environment):
     def _within_reach(self, node: Tensor, remaining: Tensor) -> Tensor:
         return self._needed[self.rows, node] <= remaining.unsqueeze(-1)
 
-    def advance(self, state: Arrays, action: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return _advance(self.legs.numpy(), self._needed.numpy(), self.prizes.numpy(), state, action)
+    def play(self, play: Play) -> None:
+        _play(play, self.legs.numpy(), self._needed.numpy(), self.prizes.numpy())
 
     def features(self) -> Tensor:
         """Also the prize and the budget, the position as seen from the depot when facing the
         middle, and the prize that lies near by, which attention can average but not add up."""
-        common, apart = super().features(), self.spacings()
+        common, apart = super().features(), self.spacings
         common[..., :2] /= 4
         home, budget = self.distances[:, 0], self.budget[:, None]
         is_depot = torch.zeros_like(home)
@@ -63,19 +64,20 @@ class OrienteeringEnvironment(Environment):
 
 
 @Compiler()
-def _advance(
-    legs: np.ndarray, needed: np.ndarray, prizes: np.ndarray, state: Arrays, action: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    current, _, remaining, allowed = state
+def _play(play: Play, legs: np.ndarray, needed: np.ndarray, prizes: np.ndarray) -> None:
+    current, _, remaining, allowed = play.state
+    actions, rewards, discount = play.actions, play.rewards, play.discount
     count, rollouts, nodes = allowed.shape
-    reward, done = np.empty(action.shape, np.float32), action == 0
     for i in range(count):
-        for r in range(rollouts):
-            move = np.uint64(action[i, r])
-            remaining[i, r] -= legs[i, current[i, r], move]
-            left = np.float32(-1) if done[i, r] else remaining[i, r]
-            for node in range(nodes):
-                allowed[i, r, node] &= needed[i, move, node] <= left
-            allowed[i, r, move] = done[i, r]
-            current[i, r], reward[i, r] = move, prizes[i, move]
-    return reward, done
+        for step in range(nodes):
+            if not decide(play, i, step):
+                continue
+            for r in range(rollouts):
+                move = np.uint64(actions[i, r, step])
+                done = move == 0
+                remaining[i, r] -= legs[i, current[i, r], move]
+                left = np.float32(-1) if done else remaining[i, r]
+                for node in range(nodes):
+                    allowed[i, r, node] &= needed[i, move, node] <= left
+                current[i, r], allowed[i, r, move] = move, done
+                rewards[i, r, step], discount[i, r, step] = prizes[i, move], not done

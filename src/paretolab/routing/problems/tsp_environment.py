@@ -6,7 +6,8 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from paretolab.compiling import Compiler
-from paretolab.routing.problems.environment import Arrays, Environment, State, Step, allowed_sum
+from paretolab.routing.kernels import Play, decide
+from paretolab.routing.problems.environment import Environment, State, Step, allowed_sum
 
 
 class TspEnvironment(Environment):
@@ -27,8 +28,8 @@ class TspEnvironment(Environment):
         length += done * self.legs[self.rows, first, action]
         return Step(State(action, first, state.remaining, allowed), -length, done)
 
-    def advance(self, state: Arrays, action: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return _advance(self.legs.numpy(), state, action)
+    def play(self, play: Play) -> None:
+        _play(play, self.legs.numpy())
 
     def expected_return(self, states: State, actions: Tensor, rewards: Tensor) -> Tensor:
         """A leg is charged half to each of its ends, since a tour may run either way."""
@@ -45,19 +46,17 @@ class TspEnvironment(Environment):
 
 
 @Compiler()
-def _advance(legs: np.ndarray, state: Arrays, action: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    current, first, _, allowed = state
+def _play(play: Play, legs: np.ndarray) -> None:
+    """One instance at a time, so that its tables stay in the processor's cache."""
+    current, first, _, allowed = play.state
+    actions, rewards, discount = play.actions, play.rewards, play.discount
     count, rollouts, nodes = allowed.shape
-    reward, done = np.empty(action.shape, np.float32), np.empty(action.shape, np.bool_)
     for i in range(count):
-        for r in range(rollouts):
-            move, going = action[i, r], False
-            allowed[i, r, move] = False
-            for node in range(nodes):
-                going |= allowed[i, r, node]
-            if first[i, r] == nodes:
-                first[i, r] = move
-            length = legs[i, current[i, r], move]
-            reward[i, r] = -length if going else -(length + legs[i, first[i, r], move])
-            current[i, r], done[i, r] = move, not going
-    return reward, done
+        for step in range(nodes):
+            decide(play, i, step)
+            for r in range(rollouts):
+                move, done = actions[i, r, step], step == nodes - 1
+                first[i, r] = first[i, r] if step else move
+                length = legs[i, current[i, r], move]
+                rewards[i, r, step] = -(length + legs[i, first[i, r], move]) if done else -length
+                current[i, r], allowed[i, r, move], discount[i, r, step] = move, False, not done

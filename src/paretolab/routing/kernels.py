@@ -2,9 +2,11 @@
 
 `Tables.outputs` and `rollouts.play` say what they compute, and do the same in torch for a GPU.
 `factors` is the exponential of `Tables.glimpse`, so that a glimpse needs none of its own.
+A kind of problem may call `decide` from a compiled loop of its own, so this lies below the kinds.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,6 @@ from paretolab.compiling import Compiler
 Floats = NDArray[np.float32]
 Whole = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-Arrays = tuple[np.ndarray, ...]
 
 BUDGET_LEVELS = 48
 """The decoder knows the share of the budget that is left to this many levels."""
@@ -119,53 +120,81 @@ def _choose(
             total += math.exp((score - top) * sharpness)
         sums[node] = total
     for node in range(len(allowed)):
-        if allowed[node] and sums[node] >= draw * total:
+        if sums[node] >= draw * total and allowed[node]:
             return node
     return best
 
 
+class Play(NamedTuple):
+    """A batch of episodes under way. Most arrays start with (instances, rollouts)."""
+
+    tables: tuple[Floats, Floats, Floats]
+    has_budget: bool
+    budget: Floats
+    clip: float
+    temperature: float
+    draws: Floats
+    first_moves: Whole
+    state: tuple[np.ndarray, ...]
+    """What is seen of `State`, which the environment keeps up to date."""
+    history: tuple[np.ndarray, ...]
+    """The same before each step, for as many steps as it has."""
+    actions: Whole
+    rewards: Floats
+    discount: Floats
+    """These three start as 0, and have an axis of steps. The environment fills the last two."""
+    scratch: tuple[Whole, Floats, Floats, Floats]
+
+
+def scratch(factors: Floats, values: Floats, rollouts: int) -> tuple[Whole, Floats, Floats, Floats]:
+    heads, nodes = factors.shape[2:]
+    shapes = (nodes,), (rollouts, heads, nodes), (rollouts, values.shape[2])
+    sums, weights, scores = (np.empty(shape, np.float32) for shape in shapes)
+    return np.empty((rollouts, 2), np.int64), sums, weights, scores
+
+
 @_exact
-def decide(
-    decoder: tuple[Floats, Floats, Floats, Floats, bool],
-    choice: tuple[float, float, Floats, Whole],
-    step: int,
-    state: Arrays,
-    done: Mask,
-    history: Arrays,
-) -> Whole:
-    """Each rollout's move at this `step`. The state goes into `history`, if that has room."""
-    factors, values, direct, budget, has_budget = decoder
-    clip, temperature, draws, first_moves = choice
-    current, first, remaining, allowed = state
-    count, rollouts, nodes = allowed.shape
-    moves = np.empty((count, rollouts), np.int64)
-    rows, sums = np.empty((rollouts, 2), np.int64), np.empty(nodes, np.float32)
-    weights = np.empty((rollouts, factors.shape[2], nodes), np.float32)
-    scores = np.zeros((rollouts, values.shape[2]), np.float32)
-    currents, firsts, remainders, masks = history
-    for i in range(count):
-        going = False
-        for r in range(rollouts):
-            going |= not done[i, r]
-            goal = first[i, r]
-            if has_budget:
-                share = remaining[i, r] / max(budget[i], np.float32(1e-9))
-                goal = min(max(int(share * np.float32(BUDGET_LEVELS)), 0), BUDGET_LEVELS - 1)
-            rows[r, 0], rows[r, 1] = current[i, r], nodes + 1 + goal
-            if step < currents.shape[2]:
-                currents[i, r, step], firsts[i, r, step] = current[i, r], first[i, r]
-                remainders[i, r, step] = remaining[i, r]
-                for node in range(nodes):
-                    masks[i, r, step, node] = allowed[i, r, node]
-        if going:
-            _attend(factors[i], rows, allowed[i], weights)
-            _read(weights, values[i], direct[i], rows, scores)
-        for r in range(rollouts):
-            if done[i, r]:
-                moves[i, r] = allowed[i, r].argmax()
-            elif step or first_moves[i, r] < 0:
-                draw = draws[i, r, step]
-                moves[i, r] = _choose(scores[r], allowed[i, r], sums, clip, temperature, draw)
-            else:
-                moves[i, r] = first_moves[i, r]
-    return moves
+def decide(play: Play, i: int, step: int) -> bool:
+    """Record instance i's state, and choose its actions. False once all its episodes are done."""
+    current, first, remaining, allowed = play.state
+    currents, firsts, remainders, masks = play.history
+    rows, sums, weights, scores = play.scratch
+    actions, discount, draws = play.actions, play.discount, play.draws
+    _, rollouts, nodes = allowed.shape
+    going = step == 0
+    for r in range(rollouts):
+        going |= discount[i, r, step - 1] > 0
+        if step < currents.shape[2]:
+            currents[i, r, step], firsts[i, r, step] = current[i, r], first[i, r]
+            remainders[i, r, step] = remaining[i, r]
+            kept, mask = masks[i, r, step], allowed[i, r]
+            for node in range(nodes):
+                kept[node] = mask[node]
+    if not going:
+        return False
+    for r in range(rollouts):
+        goal = first[i, r]
+        if play.has_budget:
+            share = remaining[i, r] / max(play.budget[i], np.float32(1e-9))
+            goal = min(max(int(share * np.float32(BUDGET_LEVELS)), 0), BUDGET_LEVELS - 1)
+        rows[r, 0], rows[r, 1] = current[i, r], nodes + 1 + goal
+    factors, values, direct = play.tables
+    _attend(factors[i], rows, allowed[i], weights)
+    _read(weights, values[i], direct[i], rows, scores)
+    for r in range(rollouts):
+        move = -1 if step else play.first_moves[i, r]
+        if move < 0:
+            draw = draws[i, r, step]
+            move = _choose(scores[r], allowed[i, r], sums, play.clip, play.temperature, draw)
+        actions[i, r, step] = move
+    return True
+
+
+@_exact
+def decide_all(play: Play, step: int) -> None:
+    """An instance whose episodes are all done takes the moves that are allowed."""
+    allowed = play.state[3]
+    for i in range(len(allowed)):
+        if not decide(play, i, step):
+            for r in range(allowed.shape[1]):
+                play.actions[i, r, step] = allowed[i, r].argmax()
