@@ -132,10 +132,10 @@ class _Planner:
         domain = study.load_domain()
         scored: list[Job] = []
         known = len(self.tasks)
-        code = {"": outside_code(type(domain))}
+        code = {"": outside_code(domain)}
         for method_name, spec in study.methods.items():
             method = study.load_method(method_name)
-            code[method_name] = outside_code(type(domain), type(method))
+            code[method_name] = outside_code(domain, method)
             with located(spec.where):
                 domain.check(method)
                 self.notes |= {

@@ -4,7 +4,7 @@ import platform
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -43,9 +43,21 @@ def has_edited_modules(made: Provenance, outside_code: Mapping[str, str]) -> boo
     return any(outside_code.get(name, was) != was for name, was in made.outside_code.items())
 
 
+def outside_code(*settings: Settings) -> dict[str, str]:
+    """The hash of each user's module that defines the class of any of these settings, of any
+    within them, such as a kind of problem, or a base of one."""
+    return _modules_of(frozenset(_classes_in(settings)))
+
+
+def _classes_in(values: Iterable[object]) -> Iterator[type]:
+    for value in values:
+        if isinstance(value, Settings):
+            yield type(value)
+            yield from _classes_in(vars(value).values())
+
+
 @cache
-def outside_code(*classes: type) -> dict[str, str]:
-    """The hash of each user's module that defines one of these classes, or a base of one."""
+def _modules_of(classes: frozenset[type]) -> dict[str, str]:
     bases = (base for own in classes for base in own.__mro__ if issubclass(base, Settings))
     names = {base.__module__ for base in bases if not base.__module__.startswith("paretolab.")}
     files = {name: getattr(sys.modules.get(name), "__file__", None) for name in sorted(names)}
