@@ -210,3 +210,13 @@ examples/method/config.yaml:
   report: e1c7c74f8329
   index: 2d05d8b9b680
   track: d11acd1f2613
+examples/problem/config.yaml:
+  train: 244ed4c42912
+  dataset: f289599e8037
+  evaluate: 0ee9bf82b5f9
+  collect: 4b720a849d08
+  pareto: 28f65a2e16ea
+  summarize: 1fcf4f6d101b
+  report: eb3ba79a4bc8
+  index: fcb0827340d5
+  track: 4ca06003a3da
