@@ -17,14 +17,14 @@ from circuit_speed import children_s
 from matplotlib.axes import Axes
 
 from paretolab.analysis.fronts import hypervolume, on_front
-from paretolab.circuit.problem import Multiplier, Problem, VectorAdder
+from paretolab.circuit.problem import Datapath, Multiplier, VectorAdder
 from paretolab.design.run import design
 from paretolab.io.figures import figure
 
 
 class Case(NamedTuple):
     title: str
-    problem: Problem
+    problem: Datapath
     corner: tuple[float, float]
 
 
@@ -40,8 +40,8 @@ PROBLEMS = (
 )
 
 
-def delivered(problem: Problem, folder: Path) -> tuple[np.ndarray, float]:
-    """The (area, delay) points, and the own timer's worst miss of OpenSTA."""
+def delivered(problem: Datapath, folder: Path) -> tuple[np.ndarray, float]:
+    """The (area, delay) points, and the built-in timing's worst miss of OpenSTA."""
     design(problem, folder, say=lambda line: None)
     front = pd.read_csv(folder / "front.csv")
     (record,) = folder.glob(f"results/{problem.name}/runs/design/seed-*/evaluate/sign-off.json")
@@ -67,7 +67,7 @@ def main() -> None:
     args = parser.parse_args()
 
     references = pd.concat(map(pd.read_csv, args.references))
-    print("| problem | hypervolume | ratio | smallest | fastest | dominated | timer | minutes |")
+    print("| problem | hypervolume | ratio | smallest | fastest | dominated | timing | minutes |")
     print("|---" * 8 + "|")
     with figure(args.out / "fronts.png", 9, 6.6) as drawn:
         for place, (title, problem, corner) in enumerate(PROBLEMS, 1):

@@ -17,30 +17,29 @@ import pandas as pd
 from circuit_fronts import PROBLEMS
 from yosys_flow import RECIPES, area_and_delay, prepare
 
-from paretolab.circuit.arithmetic.heap import heap_of
 from paretolab.circuit.arithmetic.tree import dadda, tdm
 from paretolab.circuit.export.rtl import top_header, tree_verilog
-from paretolab.circuit.problem import Multiplier, Problem
+from paretolab.circuit.problem import Datapath, Multiplier
 
 TARGETS_NS = (0.05, 0.65, 1.2, 3.0)
 
 
-def designs(problem: Problem) -> Iterator[tuple[str, str]]:
+def designs(problem: Datapath) -> Iterator[tuple[str, str]]:
     """Each one's name and Verilog."""
     if isinstance(problem, Multiplier):
         operator = "p = a * b"
-        forms = {e: problem.model_copy(update={"encoding": e}) for e in ("and", "booth")}
+        forms = {e: problem.with_encoding(e) for e in ("and", "booth")}
     else:
         terms = (f"x[{i * problem.bits} +: {problem.bits}]" for i in range(problem.operands))
         operator = f"s = {' + '.join(terms)}"
         forms = {"sum": problem}
     yield "operator", "\n".join([*top_header(problem), f"  assign {operator};", "endmodule\n"])
     for (label, form), tree in product(forms.items(), (dadda, tdm)):
-        heap = heap_of(form)
+        heap = form.heap()
         yield f"{tree.__name__}, {label}", tree_verilog(form, heap, tree(heap.heights))
 
 
-def measure(problem: Problem, name: str, verilog: str) -> list[tuple[object, ...]]:
+def measure(problem: Datapath, name: str, verilog: str) -> list[tuple[object, ...]]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         bench = prepare(problem, folder)

@@ -5,9 +5,9 @@ import re
 import subprocess
 from pathlib import Path
 
+from paretolab.circuit.export.sdc import sdc_text
 from paretolab.circuit.library.bench import Bench, write_library
-from paretolab.circuit.problem import Problem
-from paretolab.circuit.verification.opensta import sdc_text
+from paretolab.circuit.problem import Datapath
 from paretolab.io.sources import locate
 
 ABC = "-D {ps} -constr abc.constr -liberty cells.lib"
@@ -17,7 +17,7 @@ RECIPES = {
 }
 
 
-def prepare(problem: Problem, folder: Path) -> Bench:
+def prepare(problem: Datapath, folder: Path) -> Bench:
     library = locate("nangate45")
     write_library(problem, [library], folder)
     (folder / "cells.lib").write_bytes(gzip.decompress(library.read_bytes()))

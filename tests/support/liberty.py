@@ -4,9 +4,10 @@ import numpy as np
 
 from paretolab.circuit.library.reader import library_of
 from paretolab.circuit.library.syntax import parse_liberty
+from paretolab.circuit.library.tables import PINS
 from paretolab.circuit.library.technology import Technology
-from paretolab.circuit.netlist.graph import NONE, PINS
-from paretolab.circuit.netlist.netlist import Netlist, graph_of, input_starts
+from paretolab.circuit.netlist.graph import NONE
+from paretolab.circuit.netlist.netlist import Netlist, graph_of
 from paretolab.circuit.problem import Constraints
 
 SLEWS_NS, LOADS_FF = (0.01, 0.1, 0.5), (1, 5, 10)
@@ -77,8 +78,8 @@ def nand_then_inverter(text, load_ff, arrivals_ns=(0, 0)):
     ins, outs = np.full((2, PINS), NONE), np.full((2, 2), NONE)
     ins[0, :2], ins[1, 0], outs[:, 0] = (0, 1), 2, (2, 3)
     cells = technology.kernel_cell[[2, 0]]
-    netlist = Netlist(cells, ins, outs, np.array([3]), np.zeros((0, 4), int))
-    return graph_of(netlist, technology, input_starts(technology, arrivals_ns)), technology
+    netlist = Netlist(cells, ins, outs, np.array([3]))
+    return graph_of(netlist, technology, technology.input_starts(arrivals_ns)), technology
 
 
 def _row(numbers):

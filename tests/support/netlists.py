@@ -3,9 +3,11 @@
 import random
 
 from paretolab.circuit.arithmetic.tree import tdm
-from paretolab.circuit.mapping.mapper import Mapper, Toolkit
-from paretolab.circuit.netlist.netlist import extract, graph_of, timing_of
+from paretolab.circuit.mapping.mapper import Mapper
+from paretolab.circuit.mapping.toolkit import Toolkit
+from paretolab.circuit.netlist.netlist import extract, graph_of
 from paretolab.circuit.problem import Multiplier
+from paretolab.circuit.timing.summary import timing_of
 
 _FORMS = {}
 
@@ -19,11 +21,11 @@ def toolkit_for(bench):
     return toolkit
 
 
-def mapped(bench, relative_price=1.0, tree=None, **options):
-    """A greedy netlist, and the price that it was made for."""
+def mapped(bench, relative_weight=1.0, tree=None, **options):
+    """A greedy netlist, and the delay weight that it was made for."""
     tree, mapper = tree or tdm(bench.heap.heights), Mapper(toolkit_for(bench), bench.heap)
-    price = relative_price * mapper.natural_price(tree)
-    return extract(mapper.map(tree, price, **options)), price
+    delay_weight = relative_weight * mapper.natural_delay_weight(tree)
+    return extract(mapper.map(tree, delay_weight, **options)), delay_weight
 
 
 def timing(bench, netlist):
@@ -35,7 +37,7 @@ def computes_its_problem(bench, netlist, vectors=300):
     bits, ones = problem.bits, (1 << vectors) - 1
     corners = [0, (1 << bits) - 1, 1 << bits - 1]
     rows = [
-        [rng.choice([rng.getrandbits(bits)] * 5 + corners) for _ in range(problem.operands)]
+        [rng.choice([rng.getrandbits(bits)] * 5 + corners) for _ in problem.operand_widths]
         for _ in range(vectors)
     ]
 

@@ -4,11 +4,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from paretolab.circuit.arithmetic.heap import heap_of
 from paretolab.circuit.arithmetic.tree import Tree, wallace
 from paretolab.circuit.problem import Multiplier
 from paretolab.circuit.search.archive import Archive
-from paretolab.circuit.search.baselines import Baselines
+from paretolab.circuit.search.evaluators.baselines import Baselines
 from paretolab.circuit.search.walk.spaces import Node
 
 SMALL = {"width": 4, "blocks": 1, "batch_size": 4}
@@ -29,7 +28,7 @@ class Counting:
 
 def counting_archive(problem=None, helpers=0):
     """The study's one target is 1 ns, and the tasks' bands lie between 1 and 16 ns."""
-    heap = heap_of(problem or Multiplier(bits=6))
+    heap = (problem or Multiplier(bits=6)).heap()
     at_target = Counting().measure(wallace(heap.heights), [1.0]).tolist()
     baselines = Baselines([1.0, 16.0], [1.0], at_target, {"area": 500.0, "delay": 100.0})
     evaluators = [Counting() for _ in range(helpers)]

@@ -12,20 +12,18 @@ from paretolab.circuit.methods import (
     Dadda,
     Dqn,
     MultiTask,
-    QLearning,
     RandomSearch,
     Tdm,
     TreeMethod,
-    Walk,
     Wallace,
 )
-from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
+from paretolab.circuit.problem import GENERIC_LIBRARY, Kinds
 from paretolab.circuit.search.samples import SCORES_FILE, Samples
-from paretolab.circuit.settings.evaluation import Direct, ParetoSettings, Synthesis
-from paretolab.circuit.stored import read_record
-from paretolab.errors import InputError
+from paretolab.circuit.settings.evaluation import EVALUATORS, Direct, ParetoSettings, Synthesis
+from paretolab.circuit.settings.idle import changed
+from paretolab.circuit.stored import BASELINES_FILE, read_record
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest, Score
-from paretolab.study.method import Method
+from paretolab.study.method import Method, derived
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -47,7 +45,7 @@ class Circuit(Domain):
         "multitask": MultiTask,
     }
 
-    problem: Annotated[Multiplier | VectorAdder, Field(discriminator="kind")]
+    problem: Annotated[Kinds, Field(discriminator="kind")]
     """What to build: a multiplier, or an adder of several operands."""
     evaluator: Annotated[Direct | Synthesis, Field(discriminator="kind")] = Direct()
     """`direct`, `synthesis`, or a mapping with one of these as its `kind`."""
@@ -63,16 +61,12 @@ class Circuit(Domain):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        idle: tuple[str, ...]
-        if isinstance(self.evaluator, Synthesis):
-            idle, other = ("effort", "encodings", "without"), "direct"
-        else:
-            idle, other = ("targets",), "synthesis"
-        for name in idle:
-            if getattr(self.test, name) != getattr(ParetoSettings(), name):
-                raise ValueError(f"test.{name} applies only to the '{other}' evaluator")
-        if self.test.encodings and not isinstance(self.problem, Multiplier):
-            raise ValueError("test.encodings applies only to multipliers")
+        for kind, other in EVALUATORS.items():
+            others_own = set(other.test_settings) - set(self.evaluator.test_settings)
+            if idle := changed(self.test, sorted(others_own)):
+                raise ValueError(f"test.{idle[0]} applies only to the '{kind}' evaluator")
+        for encoding in self.test.encodings:
+            self.problem.with_encoding(encoding)  # a kind that has none refuses
         return self
 
     def describe(self) -> str:
@@ -80,10 +74,10 @@ class Circuit(Domain):
         return f"{self.problem.describe()} on {libraries}, by the {self.evaluator.kind} evaluator"
 
     def check(self, method: Method) -> None:
-        if not isinstance(method, TreeMethod):
-            raise InputError(
-                "a circuit method must derive from paretolab.circuit.methods.TreeMethod."
-            )
+        _own(method)
+
+    def method_notes(self, method: Method) -> list[str]:
+        return _own(method).notes_on_settings()
 
     def dataset_needs(self, name: str) -> Needs:
         problem = self.problem
@@ -105,8 +99,8 @@ class Circuit(Domain):
 
     def train_needs(self, method: Method) -> Needs:
         samples = Samples.of(method)
-        trees = method.steps * max(len(method.tasks), 1) if isinstance(method, Walk) else 1
-        large = isinstance(method, QLearning) and method.encoder == "resnet18"
+        own = _own(method)
+        trees, large = own.most_trees(), own.is_large()
         return Needs(
             settings=self._measuring(),
             datasets=(*_DATASETS, samples.name) if samples else _DATASETS,
@@ -116,8 +110,7 @@ class Circuit(Domain):
 
     def _minutes(self, trees: int) -> int:
         """Enough to evaluate them. A job that needs longer resumes from its checkpoint."""
-        seconds = 10 if isinstance(self.evaluator, Synthesis) else 0.2
-        return min(120 + round(trees * seconds / 60), 2880)
+        return min(120 + round(trees * self.evaluator.seconds_per_tree / 60), 2880)
 
     def evaluate_needs(self, method: Method) -> Needs:
         test = self.test.model_dump(mode="json", exclude={"threads"})
@@ -170,7 +163,7 @@ class Circuit(Domain):
             return
 
         from paretolab.circuit.search.archive import Archive
-        from paretolab.circuit.search.baselines import measure_baselines
+        from paretolab.circuit.search.evaluators.baselines import measure_baselines
         from paretolab.circuit.search.evaluators.choice import evaluator_for
 
         bench = Bench.open(self.problem, context.datasets["library"])
@@ -191,5 +184,9 @@ class Circuit(Domain):
         return Evaluation([*result.scores, *ranked], result.points)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
-        reference = read_record(datasets["baselines"] / "baselines.json")["reference"]
+        reference = read_record(datasets["baselines"] / BASELINES_FILE)["reference"]
         return {name: reference[name] for name in self.pareto_test().objectives}
+
+
+def _own(method: Method) -> TreeMethod:
+    return derived(method, TreeMethod, "a circuit study")  # type: ignore[type-abstract]

@@ -4,26 +4,21 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from paretolab.analysis.fronts import on_front
-from paretolab.circuit.arithmetic.heap import heap_of
 from paretolab.circuit.arithmetic.tree import Tree, tdm
 from paretolab.circuit.export.front_files import Candidate, write_front
 from paretolab.circuit.export.rtl import tree_verilog
-from paretolab.circuit.export.verilog import netlist_verilog
 from paretolab.circuit.library.bench import Bench
-from paretolab.circuit.netlist.netlist import graph_of, timing_of
-from paretolab.circuit.optimisation.refinement import Start, refine
-from paretolab.circuit.problem import Multiplier, Problem
+from paretolab.circuit.optimisation.refinement import Start
+from paretolab.circuit.problem import Datapath
 from paretolab.circuit.search.archive import read_trees
-from paretolab.circuit.search.baselines import Baselines
-from paretolab.circuit.search.evaluators.cache import Cache
-from paretolab.circuit.search.evaluators.synthesis import SynthesisEvaluator
+from paretolab.circuit.search.evaluators.choice import evaluator_for
 from paretolab.circuit.settings.evaluation import Direct, ParetoSettings, Synthesis
 from paretolab.circuit.timing.power import power_mw
+from paretolab.circuit.timing.summary import timed
 from paretolab.circuit.verification.checks import Checker
 from paretolab.circuit.verification.opensta import opensta_version, sign_off
 from paretolab.errors import InputError
@@ -35,28 +30,24 @@ log = logging.getLogger(__name__)
 
 
 def run_test(
-    problem: Problem, evaluator: Direct | Synthesis, settings: ParetoSettings, context: Context
+    problem: Datapath, evaluator: Direct | Synthesis, settings: ParetoSettings, context: Context
 ) -> Evaluation:
     bench = Bench.open(problem, context.datasets["library"])
     evaluations, searched = read_trees(context.trained, problem.width)
     starts = _starts(bench, [tree for tree, _, _ in searched], settings)
-    if isinstance(evaluator, Synthesis):
-        candidates = _synthesised(bench, starts, evaluator, settings, context)
-    else:
-        candidates = [
-            Candidate(start, netlist, partial(netlist_verilog, problem, bench.technology, netlist))
-            for start, netlist in refine(bench, starts, settings, context)
-        ]
+    candidates = evaluator_for(bench, evaluator, context.cache).candidates(
+        starts, settings, context
+    )
     candidates = [_timed(bench, candidate, settings.power) for candidate in candidates]
     front = _front(candidates, settings)
     log.info("Progress: checking %d netlists", len(front))
-    front, timer = _verified(bench, front, settings, context)
+    front, timed_by = _verified(bench, front, settings, context)
     if settings.max_delay_ns and front[-1].delay_ns > settings.max_delay_ns:
         context.recorder.note(
             f"No netlist meets the delay limit of {settings.max_delay_ns:g} ns. "
             f"The fastest takes {front[-1].delay_ns:.4g} ns."
         )
-    points = write_front(bench, front, timer, settings, context)
+    points = write_front(bench, front, timed_by, settings, context)
     if not settings.power:
         seen = np.concatenate([measured for _, _, measured in searched])
         points += [
@@ -74,41 +65,15 @@ def run_test(
 
 
 def _starts(bench: Bench, trees: Sequence[Tree], settings: ParetoSettings) -> list[Start]:
-    problem = bench.problem
-    if not isinstance(problem, Multiplier):
-        return [Start("sum", bench.heap, tree) for tree in trees]
-    starts = [Start(problem.encoding, bench.heap, tree) for tree in trees]
-    for encoding in sorted(set(settings.encodings)):
-        heap = heap_of(problem.model_copy(update={"encoding": encoding}))
-        starts.append(Start(encoding, heap, tdm(heap.heights)))
+    starts = [Start(bench.problem.variant, bench.heap, tree) for tree in trees]
+    for encoded in map(bench.problem.with_encoding, sorted(set(settings.encodings))):
+        heap = encoded.heap()
+        starts.append(Start(encoded.variant, heap, tdm(heap.heights)))
     return starts
 
 
-def _synthesised(
-    bench: Bench, starts: list[Start], tool: Synthesis, settings: ParetoSettings, context: Context
-) -> list[Candidate]:
-    evaluator = SynthesisEvaluator(bench, tool, Cache(context.cache))
-    baselines = Baselines.read(context.datasets["baselines"])
-    targets = (
-        baselines.sweep(settings.targets) if isinstance(settings.targets, int) else settings.targets
-    )
-
-    def sweep(start: Start) -> list[Candidate]:
-        rtl = tree_verilog(bench.problem, start.heap, start.tree)
-        results = evaluator.synthesise(rtl, targets)
-        return [Candidate(start, netlist, partial(str, text)) for netlist, text in results]
-
-    with ThreadPoolExecutor(context.threads) as pool:
-        return [
-            candidate
-            for found in pool.map(sweep, starts[: settings.designs])
-            for candidate in found
-        ]
-
-
 def _timed(bench: Bench, candidate: Candidate, with_power: bool) -> Candidate:
-    g = graph_of(candidate.netlist, bench.technology, bench.starts_ns)
-    timing = timing_of(g)
+    g, timing = timed(bench, candidate.netlist)
     return replace(
         candidate,
         area=timing.area,
@@ -137,7 +102,7 @@ def _front(candidates: list[Candidate], settings: ParetoSettings) -> list[Candid
 def _verified(
     bench: Bench, front: list[Candidate], settings: ParetoSettings, context: Context
 ) -> tuple[list[Candidate], str]:
-    """Check every netlist and its RTL. Return the front after sign-off, and its timer's name.
+    """Check every netlist and its RTL. Return the front after sign-off, and what timed it.
 
     A wrong netlist is a defect in the code that made it, so it stops the job before any is written.
     """
@@ -163,7 +128,7 @@ def _verified(
         list(pool.map(checker.check, [tree_verilog(bench.problem, s.heap, s.tree) for s in starts]))
     if context.checkpoint.stop_requested:
         raise Interrupted
-    timer = f"OpenSTA {opensta}" if opensta else "paretolab's own timer"
+    timed_by = f"OpenSTA {opensta}" if opensta else "paretolab's own static timing analysis"
     context.recorder.note(bench.technology.describe())
-    context.recorder.note(f"Delays on the test front come from {timer}.")
-    return _front(checked, settings), timer
+    context.recorder.note(f"Delays on the test front come from {timed_by}.")
+    return _front(checked, settings), timed_by

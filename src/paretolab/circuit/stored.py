@@ -10,6 +10,7 @@ from paretolab.io.files import write_text
 from paretolab.storage.formats import check_version
 
 FORMAT_VERSION = 1
+BASELINES_FILE = "baselines.json"
 
 
 def write_record(path: Path, fields: Mapping[str, Any]) -> None:

@@ -2,7 +2,10 @@
 
 import math
 import re
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,8 +25,6 @@ class Effort(StrEnum):
     high = "high"
 
 
-Out = Annotated[Path, Option(help="The folder for the netlists and the workflow's results.")]
-Signed = Annotated[bool, Option("--signed", help="Operands are in two's complement.")]
 Library = Annotated[
     list[str] | None,
     Option(
@@ -34,7 +35,6 @@ Library = Annotated[
 DontUse = Annotated[
     list[str] | None, Option(metavar="GLOB", help="Cells to leave out. Can be repeated.")
 ]
-Name = Annotated[str | None, Option(help="The Verilog module's name.")]
 Driver = Annotated[
     str | None, Option(metavar="CELL", help="Drives each input. Default: the smallest buffer.")
 ]
@@ -52,73 +52,54 @@ MaxDelay = Annotated[
     float | None,
     Option(metavar="NS", help="Deliver only netlists this fast, or the fastest if none is."),
 ]
-HowHard = Annotated[Effort, Option(case_sensitive=False, help="How long to refine.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="K", help="Gives another front.")]
 
+Kind = tuple[Any, dict[str, Any]]
+"""A kind of problem, and the settings that only it has."""
 
-@app.command()
-def multiplier(
-    context: typer.Context,
-    bits: Annotated[int, Option(help="Of each operand: 4 to 64.")],
-    out: Out,
-    signed: Signed = False,
+
+def _design(
+    kind: Kind,
+    *,
+    out: Annotated[Path, Option(help="The folder for the netlists and the workflow's results.")],
+    signed: Annotated[bool, Option("--signed", help="Operands are in two's complement.")] = False,
     library: Library = None,
     dont_use: DontUse = None,
-    name: Name = None,
+    name: Annotated[str | None, Option(help="The Verilog module's name.")] = None,
     driver: Driver = None,
     load_ff: Load = None,
     wire_load: WireLoad = None,
     arrival: Arrival = None,
     max_delay: MaxDelay = None,
-    effort: HowHard = Effort.normal,
+    effort: Annotated[
+        Effort, Option(case_sensitive=False, help="How long to refine.")
+    ] = Effort.normal,
     seed: Seed = 0,
     cores: Cores = None,
 ) -> None:
-    """p = a * b, with all its bits."""
-    _design(context.params, kind="multiplier")
-
-
-@app.command()
-def adder(
-    context: typer.Context,
-    operands: Annotated[int, Option(help="2 to 64.")],
-    bits: Annotated[int, Option(help="Of each operand: 2 to 64.")],
-    out: Out,
-    full_width: Annotated[
-        bool, Option("--full-width", help="Keep every bit of the sum, not just the lowest BITS.")
-    ] = False,
-    signed: Signed = False,
-    library: Library = None,
-    dont_use: DontUse = None,
-    name: Name = None,
-    driver: Driver = None,
-    load_ff: Load = None,
-    wire_load: WireLoad = None,
-    arrival: Arrival = None,
-    max_delay: MaxDelay = None,
-    effort: HowHard = Effort.normal,
-    seed: Seed = 0,
-    cores: Cores = None,
-) -> None:
-    """s = the sum of the operands that are packed in x."""
-    _design(context.params, kind="adder", operands=operands, full_width=full_width)
-
-
-def _design(options: dict[str, Any], **own: Any) -> None:
+    from paretolab.circuit.problem import GENERIC_LIBRARY
     from paretolab.design.run import design
 
-    out, limit_ns = user_path(options["out"]), options["max_delay"]
-    if limit_ns is not None and not 0 < limit_ns < math.inf:
-        raise InputError(f"--max-delay: give a time in ns above 0, not {limit_ns:g}.")
-    problem = _problem(options, own)
+    out = user_path(out)
+    if max_delay is not None and not 0 < max_delay < math.inf:
+        raise InputError(f"--max-delay: give a time in ns above 0, not {max_delay:g}.")
+    constraints = {"driver": driver, "load_ff": load_ff, "wire_load": wire_load}
+    problem = _problem(
+        kind,
+        signed=signed,
+        library=library or GENERIC_LIBRARY,
+        dont_use=dont_use or (),
+        module=name,
+        constraints={**constraints, "arrival_ns": _arrivals(arrival or ())},
+    )
     with stopping_politely():
         delivery = design(
             problem,
             out,
-            effort=Effort(options["effort"]).value,
-            max_delay_ns=limit_ns,
-            seed=options["seed"],
-            cores=options["cores"],
+            effort=effort.value,
+            max_delay_ns=max_delay,
+            seed=seed,
+            cores=cores,
             say=typer.echo,
         )
     width = len(delivery.front[-1]["file"])
@@ -128,21 +109,48 @@ def _design(options: dict[str, Any], **own: Any) -> None:
     typer.echo("\n".join(["", *delivery.notes, f"Front: {out / 'front.csv'}"]))
 
 
-def _problem(options: dict[str, Any], own: dict[str, Any]) -> Any:
-    from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
+def _command(kind_from: Callable[..., Kind]) -> None:
+    """Add a command with the options of `kind_from`, and then those of `_design`."""
+    own = signature(kind_from).parameters
+    _, *shared = signature(_design).parameters.values()
+
+    @wraps(kind_from)
+    def command(**options: Any) -> None:
+        _design(kind_from(**{name: options.pop(name) for name in own}), **options)
+
+    vars(command)["__signature__"] = Signature([*own.values(), *shared])
+    app.command()(command)
+
+
+@_command
+def multiplier(bits: Annotated[int, Option(help="Of each operand: 4 to 64.")]) -> Kind:
+    """p = a * b, with all its bits."""
+    from paretolab.circuit.problem import Multiplier
+
+    return Multiplier, {"bits": bits}
+
+
+@_command
+def adder(
+    operands: Annotated[int, Option(help="2 to 64.")],
+    bits: Annotated[int, Option(help="Of each operand: 2 to 64.")],
+    full_width: Annotated[
+        bool, Option("--full-width", help="Keep every bit of the sum, not just the lowest BITS.")
+    ] = False,
+) -> Kind:
+    """s = the sum of the operands that are packed in x."""
+    from paretolab.circuit.problem import VectorAdder
+
+    return VectorAdder, {"operands": operands, "bits": bits, "full_width": full_width}
+
+
+def _problem(kind: Kind, **shared: Any) -> Any:
+    """A mistake is named by its flag."""
     from paretolab.pipeline.planning.validation import validated
 
-    constraints = {key: options[key] for key in ("driver", "load_ff", "wire_load")}
-    settings = {
-        **own,
-        **{key: options[key] for key in ("bits", "signed")},
-        "library": options["library"] or GENERIC_LIBRARY,
-        "dont_use": options["dont_use"] or (),
-        "module": options["name"],
-        "constraints": {**constraints, "arrival_ns": _arrivals(options["arrival"] or ())},
-    }
+    model, own = kind
     try:
-        return validated(Multiplier if own["kind"] == "multiplier" else VectorAdder, settings, "")
+        return validated(model, own | shared, "")
     except InputError as error:
         key, why = re.split(r": ", str(error), maxsplit=1)
         key = key.removeprefix(", ").removeprefix("constraints.").partition(".")[0]

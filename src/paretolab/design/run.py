@@ -7,12 +7,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 import psutil
 import yaml
 
-from paretolab.circuit.problem import GENERIC_LIBRARY, Encoding, Multiplier, Problem
+from paretolab.circuit.problem import GENERIC_LIBRARY, Datapath
 from paretolab.design.delivery import Delivery, deliver, make_room
 from paretolab.io.files import write_text
 from paretolab.io.sources import PUBLIC_FILES, locate
@@ -27,7 +27,7 @@ _SEARCH = "tdm"  # no search beats it after refinement: see docs/circuit-agents.
 
 
 def design(
-    problem: Problem,
+    problem: Datapath,
     out: Path,
     *,
     effort: Effort = "normal",
@@ -38,7 +38,7 @@ def design(
 ) -> Delivery:
     """Leave the front in the folder `out`, which is also the workflow's working directory.
 
-    A multiplier is tried with every encoding. The result does not depend on `cores`. Raises as
+    A problem is tried with each of its encodings. The result does not depend on `cores`. Raises as
     `run_workflow` does.
     """
     cores = cores or _available_cores()
@@ -51,8 +51,7 @@ def design(
         "name": problem.name[:64],
         "domain": "circuit",
         "problem": {**problem.as_json(), "library": libraries},
-        "test": test
-        | ({"encodings": get_args(Encoding)} if isinstance(problem, Multiplier) else {}),
+        "test": test | ({"encodings": problem.encodings} if problem.encodings else {}),
         "seeds": [seed],
         "methods": [{"name": _METHOD, "algorithm": _SEARCH}],
     }

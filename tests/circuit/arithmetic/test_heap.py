@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from circuits import adders, label, multipliers
 
-from paretolab.circuit.arithmetic.heap import ONE, heap_of
+from paretolab.circuit.arithmetic.heap import ONE
 from paretolab.circuit.problem import Multiplier, VectorAdder
 
 PROBLEMS = [
@@ -32,10 +32,10 @@ def input_rows(problem):
 
 @pytest.mark.parametrize("problem", PROBLEMS, ids=label)
 def test_heap_adds_up_to_the_result(problem):
-    heap, rows = heap_of(problem), input_rows(problem)
+    heap, rows = problem.heap(), input_rows(problem)
     weights = np.array([1 << i for i in range(problem.bits)], object)
     weights[-1] *= -1 if problem.signed else 1
-    operands = [weights @ bits for bits in np.split(rows, problem.operands)]
+    operands = [weights @ bits for bits in np.split(rows, len(problem.operand_widths))]
     expected = math.prod(operands) if isinstance(problem, Multiplier) else sum(operands)
 
     signals = list(rows)
@@ -54,7 +54,7 @@ def test_heap_adds_up_to_the_result(problem):
 
 
 def test_heights_have_their_textbook_shapes():
-    assert heap_of(Multiplier(bits=4)).heights.tolist() == [1, 2, 3, 4, 3, 2, 1, 0]
-    assert heap_of(VectorAdder(operands=5, bits=3)).heights.tolist() == [5, 5, 5]
-    assert heap_of(Multiplier(bits=16, encoding="booth")).heights.max() == 9
-    assert heap_of(Multiplier(bits=16, encoding="booth", signed=True)).heights.max() <= 9
+    assert Multiplier(bits=4).heap().heights.tolist() == [1, 2, 3, 4, 3, 2, 1, 0]
+    assert VectorAdder(operands=5, bits=3).heap().heights.tolist() == [5, 5, 5]
+    assert Multiplier(bits=16, encoding="booth").heap().heights.max() == 9
+    assert Multiplier(bits=16, encoding="booth", signed=True).heap().heights.max() <= 9

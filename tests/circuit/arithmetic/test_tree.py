@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from circuits import adders, label, multipliers, random_walk
 
-from paretolab.circuit.arithmetic.heap import heap_of
 from paretolab.circuit.arithmetic.tree import Tree, TreeSpace, dadda, tdm, wallace
 from paretolab.circuit.problem import Multiplier
+from paretolab.errors import InputError
 
 # The change in full and half adders: add an HA, remove one, FA to HA, HA to FA.
 EDITS = [(0, 1), (0, -1), (-1, 1), (1, -1)]
 
 
 def and_heights(bits):
-    return heap_of(Multiplier(bits=bits)).heights
+    return Multiplier(bits=bits).heap().heights
 
 
 def left(heights, counts):
@@ -76,7 +76,7 @@ def test_wallace_takes_the_fewest_stages(bits, stages):
 
 @pytest.mark.parametrize("problem", [*multipliers(8), *adders(7, 3), *adders(2, 4)], ids=label)
 def test_masks_legalisation_and_stages_along_a_random_walk(problem):
-    heights = heap_of(problem).heights
+    heights = problem.heap().heights
     for tree in [*random_walk(heights, 60)[::5], dadda(heights)]:
         assert legal_columns(heights, tree.counts).all()
         assert np.array_equal(tree.staged, staged(heights, tree.counts))
@@ -102,3 +102,10 @@ def test_trees_survive_their_keys_and_json_and_networks_see_their_stages():
         assert space.observe(tree).shape == (2, 5, 16)
         assert np.array_equal(space.observe(tree).sum(axis=1), tree.counts)
     assert dadda(heights).key != tdm(heights).key
+
+
+def test_counts_that_no_stages_or_no_key_can_hold_are_refused():
+    with pytest.raises(InputError, match="adders that get no inputs"):
+        Tree.of(np.array([3]), np.array([[2], [0]]))
+    with pytest.raises(InputError, match="over 255 adders in one stage"):
+        _ = wallace(np.array([3 * 256] + [0] * 9)).key

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 from circuits import adders, label, multipliers, random_walk
 
-from paretolab.circuit.arithmetic.heap import heap_of
 from paretolab.circuit.arithmetic.tree import CLASSIC_TREES, dadda
 from paretolab.circuit.export.rtl import tree_verilog
 from paretolab.circuit.problem import Multiplier
@@ -31,13 +30,13 @@ endmodule
 
 
 def edited_verilog(problem):
-    heap = heap_of(problem)
+    heap = problem.heap()
     return tree_verilog(problem, heap, random_walk(heap.heights, 40)[-1])
 
 
 def expected(problem, x):
     bits = problem.bits
-    values = [x >> bits * i & (1 << bits) - 1 for i in range(problem.operands)]
+    values = [x >> bits * i & (1 << bits) - 1 for i in range(len(problem.operand_widths))]
     if problem.signed:
         values = [value - (value >> bits - 1 << bits) for value in values]
     if isinstance(problem, Multiplier):
@@ -72,7 +71,7 @@ def test_edited_tree_is_right_on_all_inputs(program, tmp_path, problem):
 @pytest.mark.parametrize("name", CLASSIC_TREES)
 @pytest.mark.parametrize("problem", [*multipliers(5), *adders(5, 2)], ids=label)
 def test_classic_tree_is_right_and_has_its_adders(program, tmp_path, problem, name):
-    heap = heap_of(problem)
+    heap = problem.heap()
     tree = CLASSIC_TREES[name](heap.heights)
     verilog = tree_verilog(problem, heap, tree)
     assert_right_in_icarus(program, tmp_path, problem, verilog)
@@ -81,7 +80,7 @@ def test_classic_tree_is_right_and_has_its_adders(program, tmp_path, problem, na
 
 def test_the_check_notices_one_wrong_wire():
     problem = Multiplier(bits=8)
-    heap = heap_of(problem)
+    heap = problem.heap()
     verilog = tree_verilog(problem, heap, dadda(heap.heights))
     with pytest.raises(WrongNetlist, match="is wrong for the input"):
         Checker(problem, []).check(re.sub(r"\.([abc])\(c7_0\)", r".\1(s7_0)", verilog))

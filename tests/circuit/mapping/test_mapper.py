@@ -6,26 +6,35 @@ from hypothesis import strategies as st
 from liberty import GATES, liberty
 from netlists import computes_its_problem, mapped, timing
 
-from paretolab.circuit.arithmetic.tree import dadda, wallace
+from paretolab.circuit.arithmetic.tree import Tree, dadda, wallace
 from paretolab.circuit.mapping.mapper import Style
 from paretolab.circuit.problem import Constraints, Multiplier, VectorAdder
 from paretolab.circuit.search.evaluators.direct import DirectEvaluator
+from paretolab.errors import InputError
 
 
 @pytest.mark.parametrize("problem", [*multipliers(7), *adders(2, 2), *adders(5, 6)], ids=label)
-def test_any_tree_maps_to_a_right_netlist_at_any_price(open_bench, problem):
+def test_any_tree_maps_to_a_right_netlist_at_any_delay_weight(open_bench, problem):
     bench = open_bench(problem)
     trees = random_walk(bench.heap.heights, 30)
-    for tree, price in [(None, 0.04), (None, 12), (trees[0], 1), (trees[-1], 0.3), (trees[-1], 4)]:
-        netlist, _ = mapped(bench, price, tree)
+    for tree, delay_weight in [
+        (None, 0.04),
+        (None, 12),
+        (trees[0], 1),
+        (trees[-1], 0.3),
+        (trees[-1], 4),
+    ]:
+        netlist, _ = mapped(bench, delay_weight, tree)
         assert computes_its_problem(bench, netlist)
 
 
-@given(arrivals=st.lists(st.floats(0, 1), min_size=12, max_size=12), price=st.floats(0.02, 20))
-def test_final_adder_adds_whenever_its_columns_arrive(open_bench, arrivals, price):
+@given(
+    arrivals=st.lists(st.floats(0, 1), min_size=12, max_size=12), delay_weight=st.floats(0.02, 20)
+)
+def test_final_adder_adds_whenever_its_columns_arrive(open_bench, arrivals, delay_weight):
     late = Constraints(arrival_ns={f"x[{i}]": time for i, time in enumerate(arrivals)})
     bench = open_bench(VectorAdder(operands=2, bits=12, full_width=True, constraints=late))
-    netlist, _ = mapped(bench, price, style=Style(prefix_trials=300))
+    netlist, _ = mapped(bench, delay_weight, style=Style(prefix_trials=300))
     assert computes_its_problem(bench, netlist)
 
 
@@ -37,9 +46,9 @@ def test_one_gate_an_inverter_and_a_buffer_are_enough(open_bench, tmp_path, gate
     assert computes_its_problem(bench, mapped(bench)[0])
 
 
-def test_a_higher_price_buys_speed_with_area(open_bench):
+def test_a_higher_delay_weight_buys_speed_with_area(open_bench):
     bench = open_bench(Multiplier(bits=12))
-    small, fast = (timing(bench, mapped(bench, price)[0]) for price in (0.02, 10))
+    small, fast = (timing(bench, mapped(bench, delay_weight)[0]) for delay_weight in (0.02, 10))
     assert small.area < 0.85 * fast.area
     assert fast.delay_ns < 0.75 * small.delay_ns
 
@@ -47,8 +56,8 @@ def test_a_higher_price_buys_speed_with_area(open_bench):
 def test_the_librarys_adder_cell_serves_where_there_is_no_hurry(open_bench):
     bench = open_bench(Multiplier(bits=8, library="nangate45"))
 
-    def adder_cells(price):
-        netlist, _ = mapped(bench, price, dadda(bench.heap.heights))
+    def adder_cells(delay_weight):
+        netlist, _ = mapped(bench, delay_weight, dadda(bench.heap.heights))
         return [bench.technology.cell(index).name for index in netlist.cells].count("FA_X1")
 
     # Of Dadda's 35 full adders, a few have inputs of mixed polarity and are smaller as gates.
@@ -75,3 +84,17 @@ def test_direct_evaluation_depends_on_the_tree_alone(open_bench):
     assert len(np.unique(measured, axis=0)) > 5
     (_, tight_ns), (_, loose_ns) = forward.measure(wallace(bench.heap.heights), targets)
     assert tight_ns < loose_ns
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda staged: staged[:, :-1], "leaves more than two bits in a column"),
+        (lambda staged: staged + 1, "an adder for which its column has too few bits"),
+        (lambda staged: staged[..., 1:], "has 11 columns, but the heap has 12"),
+    ],
+)
+def test_a_tree_that_does_not_fit_its_heap_is_refused(open_bench, spoil, message):
+    bench = open_bench(Multiplier(bits=6))
+    with pytest.raises(InputError, match=message):
+        mapped(bench, tree=Tree(spoil(dadda(bench.heap.heights).staged).copy()))

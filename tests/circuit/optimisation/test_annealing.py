@@ -26,28 +26,30 @@ def osu018(program):
 @pytest.mark.parametrize("heat", [0.3, 3])
 def test_annealing_keeps_the_function(open_bench, problem, heat):
     bench = open_bench(problem)
-    netlist, price = mapped(bench, 2)
-    design = anneal(toolkit_for(bench), netlist, price, Schedule(12, (heat, 0.05)), seed=1)
+    netlist, delay_weight = mapped(bench, 2)
+    design = anneal(toolkit_for(bench), netlist, delay_weight, Schedule(12, (heat, 0.05)), seed=1)
     assert computes_its_problem(bench, design.netlist)
-    assert design.timing.cost(price) <= timing(bench, netlist).cost(price)
+    assert design.timing.cost(delay_weight) <= timing(bench, netlist).cost(delay_weight)
 
 
 @pytest.mark.parametrize("move", MOVE_WEIGHTS)
 def test_each_move_alone_lowers_the_cost(open_bench, move):
     bench = open_bench(Multiplier(bits=8, encoding="booth"))
-    netlist, price = mapped(bench, 0.1)
+    netlist, delay_weight = mapped(bench, 0.1)
     schedule = Schedule(6, (0.02, 0.02), moves={move: 1})
-    design = anneal(toolkit_for(bench), netlist, 50 * price, schedule, seed=1)
-    assert design.timing.cost(50 * price) < timing(bench, netlist).cost(50 * price)
+    design = anneal(toolkit_for(bench), netlist, 50 * delay_weight, schedule, seed=1)
+    assert design.timing.cost(50 * delay_weight) < timing(bench, netlist).cost(50 * delay_weight)
     assert computes_its_problem(bench, design.netlist)
 
 
 def test_a_deadline_trades_slack_for_area(open_bench):
     bench = open_bench(Multiplier(bits=6))
-    toolkit, (netlist, price) = toolkit_for(bench), mapped(bench, 6)
-    fast = anneal(toolkit, netlist, price, Schedule(30), seed=1)
+    toolkit, (netlist, delay_weight) = toolkit_for(bench), mapped(bench, 6)
+    fast = anneal(toolkit, netlist, delay_weight, Schedule(30), seed=1)
     deadline_ns = 1.15 * fast.timing.delay_ns
-    relaxed = anneal(toolkit, fast.netlist, price, Schedule(40), seed=2, deadline_ns=deadline_ns)
+    relaxed = anneal(
+        toolkit, fast.netlist, delay_weight, Schedule(40), seed=2, deadline_ns=deadline_ns
+    )
     assert 0.95 * deadline_ns < relaxed.timing.delay_ns <= deadline_ns
     assert relaxed.timing.area < 0.93 * fast.timing.area
 
@@ -60,9 +62,9 @@ def test_other_tools_agree_on_a_refined_netlist(open_bench, program, request, tm
     bench = open_bench(
         Multiplier(bits=7, signed=True, encoding="booth", library=library, constraints=late)
     )
-    for relative_price in (0.1, 8):
-        netlist, price = mapped(bench, relative_price)
-        design = anneal(toolkit_for(bench), netlist, price, Schedule(15), seed=1)
+    for relative_weight in (0.1, 8):
+        netlist, delay_weight = mapped(bench, relative_weight)
+        design = anneal(toolkit_for(bench), netlist, delay_weight, Schedule(15), seed=1)
         verilog = netlist_verilog(bench.problem, bench.technology, design.netlist)
         Checker(bench.problem, bench.mapping_files).check(verilog)
         signed_off = sign_off(verilog, bench.problem, bench.technology, bench.timing_files)
@@ -82,7 +84,7 @@ def test_a_fanout_limit_is_met(open_bench, tmp_path):
     path = tmp_path / "limited.lib"
     path.write_text(liberty(header="default_max_fanout : 4; default_fanout_load : 1;"))
     bench = open_bench(Multiplier(bits=8, library=str(path)))
-    netlist, price = mapped(bench, 0.05)
-    design = anneal(toolkit_for(bench), netlist, price, Schedule(15), seed=1)
+    netlist, delay_weight = mapped(bench, 0.05)
+    design = anneal(toolkit_for(bench), netlist, delay_weight, Schedule(15), seed=1)
     sinks = [net for net in design.netlist.ins.ravel().tolist() if net >= 0]
     assert max(map(sinks.count, set(sinks))) == 4

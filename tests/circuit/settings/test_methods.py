@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from paretolab.circuit.domain import Circuit
 from paretolab.errors import InputError
 from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import CONFIGS
@@ -50,6 +51,34 @@ def test_combination_that_makes_no_sense_is_refused(algorithm, settings, message
     with pytest.raises(InputError, match=re.escape(message)) as error:
         check_config(config, "c.yaml")
     assert str(error.value).startswith("c.yaml, studies[0].methods[0]")
+
+
+MODEL = {"kind": "model-based"}
+IDLE = [
+    ("dadda", {"threads": 2}, "threads has no effect on a method that evaluates one tree."),
+    ("annealing", {"threads": 2}, "threads has no effect on a search that evaluates one tree at"),
+    ("annealing", {"threads": 2, "tasks": 2}, None),
+    ("random", {"steps": 50, "test_every": 3}, "test_every has no effect in a search of fewer"),
+    ("random", {"steps": 51, "test_every": 3}, None),
+    ("dqn", {"threads": 2, "steps": 0, "width": 8}, None),
+    ("dqn", {"steps": 0, "discount": 0.5, "replay": 99}, "discount, replay have no effect with 0"),
+    ("dqn", {"steps": 50, "reset_every": 50}, "reset_every has no effect in a search that ends"),
+    ("dqn", {"steps": 50, "reset_every": 49, "bonus": "rnd", "bonus_reset_every": 50}, None),
+    ("dqn", {"surrogate": PRETRAINED | {"decay_every": 5}}, "surrogate.decay_every has no effect"),
+    ("dqn", {"surrogate": MODEL | {"rollout_steps": 2}}, "surrogate.rollout_steps has no effect"),
+    ("dqn", {"surrogate": MODEL | {"rollout_steps": 2, "rollouts": 1}}, None),
+    ("dqn", {"surrogate": MODEL | {"refit_updates": 0, "refit_every": 5}}, "surrogate.refit_every"),
+    ("dqn", {"surrogate": MODEL | {"real_share": 1, "verify": 2}}, "surrogate.verify has no"),
+    ("multitask", {"tasks": [{}, {"band_ns": [1, 2], "target_ns": 1}]}, "tasks[1].band_ns has no"),
+    ("multitask", {"tasks": [{}, {"band_ns": [1, 2]}]}, None),
+]
+
+
+@pytest.mark.parametrize(("algorithm", "settings", "start"), IDLE, ids=range(len(IDLE)))
+def test_setting_that_is_accepted_but_has_no_effect_gets_a_note(algorithm, settings, start):
+    domain = Circuit(problem={"kind": "multiplier", "bits": 8})
+    notes = domain.method_notes(Circuit.algorithms[algorithm](**settings))
+    assert [note[: len(start or "")] for note in notes] == ([start] if start else [])
 
 
 @pytest.mark.parametrize("name", ["circuit-agents", "circuit-agents-large"])

@@ -1,8 +1,8 @@
 import pytest
 from liberty import ENERGY_FJ, LEAKAGE_NW, PIN_FF, VOLTS, liberty, nand_then_inverter
 
-from paretolab.circuit.netlist.netlist import timing_of
 from paretolab.circuit.timing.power import power_mw
+from paretolab.circuit.timing.summary import timing_of
 
 # An AND of random bits is 1 a quarter of the time.
 AND_RATE = 2 * 0.25 * 0.75

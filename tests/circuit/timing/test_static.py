@@ -1,4 +1,4 @@
-"""The in-process timer against closed forms and against OpenSTA."""
+"""Static timing analysis against closed forms and against OpenSTA."""
 
 import numpy as np
 import pytest
@@ -8,11 +8,12 @@ from scipy.integrate import solve_ivp
 
 from paretolab.circuit.export.rtl import tree_verilog
 from paretolab.circuit.library.waveform import behind_wire
-from paretolab.circuit.netlist.netlist import graph_of, timing_of
+from paretolab.circuit.netlist.netlist import graph_of
 from paretolab.circuit.problem import Multiplier, VectorAdder
 from paretolab.circuit.search.evaluators.cache import Cache
 from paretolab.circuit.search.evaluators.synthesis import SynthesisEvaluator
 from paretolab.circuit.settings.evaluation import Synthesis
+from paretolab.circuit.timing.summary import timing_of
 from paretolab.circuit.verification.opensta import sign_off
 
 WIRE = "default_wire_load : w; wire_load (w) { capacitance : 0.5; fanout_length (1, 3); }"

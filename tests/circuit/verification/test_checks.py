@@ -12,6 +12,7 @@ from paretolab.circuit.export.rtl import module_header, tree_verilog
 from paretolab.circuit.export.testbench import testbench_verilog as bench_verilog
 from paretolab.circuit.export.verilog import cell_models, netlist_verilog
 from paretolab.circuit.problem import Multiplier, VectorAdder
+from paretolab.circuit.search.evaluators import direct
 from paretolab.circuit.settings.evaluation import Direct, ParetoSettings
 from paretolab.circuit.verification.checks import Checker, WrongNetlist
 from paretolab.circuit.verification.vectors import RANDOM_VECTORS, vectors_for
@@ -108,7 +109,7 @@ def test_a_wrong_netlist_is_never_written(open_bench, tmp_path, monkeypatch):
     datasets = {"library": bench.timing_files[0].parent}
     searched = 1, [(dadda(bench.heap.heights), 500, None)]
     monkeypatch.setattr(pareto_test, "read_trees", lambda *_: searched)
-    monkeypatch.setattr(pareto_test, "netlist_verilog", lambda *a: swapped(netlist_verilog(*a)))
+    monkeypatch.setattr(direct, "netlist_verilog", lambda *a: swapped(netlist_verilog(*a)))
     context = Context.standalone(tmp_path / "run", datasets=datasets)
     with pytest.raises(WrongNetlist):
         pareto_test.run_test(bench.problem, Direct(), ParetoSettings(effort="none"), context)

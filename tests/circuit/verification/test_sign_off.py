@@ -7,9 +7,10 @@ import subprocess
 import pytest
 from netlists import mapped, timing
 
+from paretolab.circuit.export.sdc import sdc_text
 from paretolab.circuit.export.verilog import netlist_verilog
 from paretolab.circuit.problem import Multiplier
-from paretolab.circuit.verification.opensta import sdc_text, sign_off
+from paretolab.circuit.verification.opensta import sign_off
 from paretolab.errors import InputError
 from paretolab.io.sources import locate
 

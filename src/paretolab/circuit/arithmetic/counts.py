@@ -48,6 +48,23 @@ def edit(heights: np.ndarray, counts: np.ndarray, column: int, kind: int) -> boo
     return True
 
 
+@inner
+def fill_stage(
+    staged: np.ndarray, stage: int, column: int, bits: int, full: int, half: int
+) -> tuple[int, int, int]:
+    """Place those of the waiting adders that `bits` can feed, FAs first.
+
+    Return the bits that the next stage has, and the full and half adders that still wait.
+    """
+    placed_full = min(full, bits // 3)
+    placed_half = min(half, (bits - 3 * placed_full) // 2)
+    staged[FA, stage, column], staged[HA, stage, column] = placed_full, placed_half
+    bits -= 2 * placed_full + placed_half
+    if column:
+        bits += staged[FA, stage, column - 1] + staged[HA, stage, column - 1]
+    return bits, full - placed_full, half - placed_half
+
+
 @entry
 def assign_stages(heights: np.ndarray, counts: np.ndarray, staged: np.ndarray) -> int:
     """Place each adder as early as its inputs allow, FAs first, and return the stages used.
@@ -59,15 +76,9 @@ def assign_stages(heights: np.ndarray, counts: np.ndarray, staged: np.ndarray) -
     for column in range(len(heights)):
         bits, full, half = heights[column], counts[FA, column], counts[HA, column]
         for stage in range(limit):
-            placed_full = min(full, bits // 3)
-            placed_half = min(half, (bits - 3 * placed_full) // 2)
-            staged[FA, stage, column], staged[HA, stage, column] = placed_full, placed_half
-            if placed_full or placed_half:
+            bits, full, half = fill_stage(staged, stage, column, bits, full, half)
+            if staged[FA, stage, column] or staged[HA, stage, column]:
                 used = max(used, stage + 1)
-            full, half = full - placed_full, half - placed_half
-            bits -= 2 * placed_full + placed_half
-            if column:
-                bits += staged[FA, stage, column - 1] + staged[HA, stage, column - 1]
         if full or half:
             return limit + 1
     return used

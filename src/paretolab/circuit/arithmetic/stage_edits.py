@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from paretolab.circuit.arithmetic.counts import ADD_HA, EDITS, FA, FA_TO_HA, HA, HA_TO_FA, edit
+from paretolab.circuit.arithmetic.counts import (
+    ADD_HA,
+    EDITS,
+    FA,
+    FA_TO_HA,
+    HA,
+    HA_TO_FA,
+    edit,
+    fill_stage,
+)
 from paretolab.circuit.compiling import entry, inner
 
 
@@ -12,13 +21,7 @@ def _settle(heights: np.ndarray, staged: np.ndarray, column: int) -> bool:
     bits, full, half = heights[column], 0, 0
     for stage in range(staged.shape[1]):
         full, half = full + staged[FA, stage, column], half + staged[HA, stage, column]
-        placed_full = min(full, bits // 3)
-        placed_half = min(half, (bits - 3 * placed_full) // 2)
-        staged[FA, stage, column], staged[HA, stage, column] = placed_full, placed_half
-        full, half = full - placed_full, half - placed_half
-        bits -= 2 * placed_full + placed_half
-        if column:
-            bits += staged[FA, stage, column - 1] + staged[HA, stage, column - 1]
+        bits, full, half = fill_stage(staged, stage, column, bits, full, half)
     return full + half == 0
 
 

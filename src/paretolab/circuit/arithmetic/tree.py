@@ -15,6 +15,9 @@ from paretolab.circuit.arithmetic.counts import (
     assign_stages,
     edit,
 )
+from paretolab.errors import InputError
+
+_MAX_ADDERS = 255  # keys and states hold each count in a byte
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,11 @@ class Tree:
     def of(cls, heights: np.ndarray, counts: np.ndarray, by_arrival: bool = False) -> Self:
         staged = np.zeros((2, MAX_STAGES, len(heights)), np.int64)
         used = assign_stages(heights, counts, staged)
+        if used > MAX_STAGES:
+            raise InputError(
+                f"a tree has adders that get no inputs within {MAX_STAGES} stages. "
+                "Give their columns fewer."
+            )
         return cls(staged[:, :used].copy(), by_arrival)
 
     @classmethod
@@ -47,6 +55,8 @@ class Tree:
     @cached_property
     def key(self) -> bytes:
         """Equal for equal trees of one heap."""
+        if self.staged.max(initial=0) > _MAX_ADDERS:
+            raise InputError(f"a tree has over {_MAX_ADDERS} adders in one stage of a column.")
         return self.staged.astype(np.uint8).tobytes() + bytes([self.by_arrival])
 
     @classmethod

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from paretolab.circuit.arithmetic.counts import FA, HA
 from paretolab.circuit.arithmetic.heap import ONE, Heap
 from paretolab.circuit.arithmetic.tree import Tree
-from paretolab.circuit.problem import Problem
+from paretolab.circuit.problem import Datapath
+from paretolab.circuit.problem.datapath import FINAL_ADDER
 
-FINAL_ADDER = "final_adder"
 _CONSTANT = "1'b1"
 
 _ADDERS = """
@@ -35,12 +35,12 @@ def module_header(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> l
     return [f"module {name} ({names});", *declarations]
 
 
-def top_header(problem: Problem) -> list[str]:
+def top_header(problem: Datapath) -> list[str]:
     inputs = [f"[{width - 1}:0] {port}" for port, width in problem.inputs.items()]
     return module_header(problem.name, inputs, [f"[{problem.width - 1}:0] {problem.output}"])
 
 
-def tree_verilog(problem: Problem, heap: Heap, tree: Tree) -> str:
+def tree_verilog(problem: Datapath, heap: Heap, tree: Tree) -> str:
     signals = [*problem.input_bits, *(f"g{i}" for i in range(len(heap.gates)))]
     lines = [f"// {problem.describe()}", *top_header(problem)]
     for signal, gate in zip(signals[heap.inputs :], heap.gates, strict=True):

@@ -1,9 +1,12 @@
 """A self-checking Verilog testbench for any design of a problem."""
 
-from paretolab.circuit.problem import Multiplier, Problem
+from itertools import accumulate
+
+from paretolab.circuit.problem import Datapath
 
 _EXHAUSTIVE_BITS = 16
 _VECTORS = 20_000
+_NEXT_LINE = "\n      "
 
 _TEMPLATE = """\
 // Checks {name} ({description}) on {how}.
@@ -32,7 +35,7 @@ module {name}_testbench;
   endfunction
 
   function {sign}[{top_bit}:0] operand(input integer index);
-    operand = operands[index * {bits} +: {bits}];
+    {select}
   endfunction
 
   initial begin
@@ -52,18 +55,10 @@ endmodule
 """
 
 
-def testbench_verilog(problem: Problem) -> str:
-    bits, total = problem.bits, problem.operands * problem.bits
+def testbench_verilog(problem: Datapath) -> str:
+    total, bits = len(problem.input_bits), max(problem.operand_widths)
     exhaustive = total <= _EXHAUSTIVE_BITS
-    each = f"for (i = 0; i < {problem.operands}; i = i + 1)"
-    if isinstance(problem, Multiplier):
-        ports = f".a(operands[{bits - 1}:0]), .b(operands[{total - 1}:{bits}])"
-        compute = "expected = operand(0) * operand(1);"
-    else:
-        ports = ".x(operands)"
-        so_far = "$signed(expected)" if problem.signed else "expected"
-        compute = f"expected = 0;\n      {each} expected = {so_far} + operand(i);"
-    draw = f"{each} next[i * {bits} +: {bits}] = draw($random(seed));"
+    select, draw = _operands(problem)
     return _TEMPLATE.format(
         name=problem.name,
         description=problem.describe(),
@@ -72,10 +67,36 @@ def testbench_verilog(problem: Problem) -> str:
         top_output=problem.width - 1,
         top_bit=bits - 1,
         bits=bits,
-        ports=ports,
+        ports=_ports(problem.inputs),
+        select=select,
         output=problem.output,
         sign="signed " if problem.signed else "",
         vectors=1 << total if exhaustive else _VECTORS,
         choose="next = vector;" if exhaustive else draw,
-        compute=compute,
+        compute=_NEXT_LINE.join(problem.result_verilog()),
+    )
+
+
+def _ports(inputs: dict[str, int]) -> str:
+    if len(inputs) == 1:
+        return f".{next(iter(inputs))}(operands)"
+    ends = zip(inputs.items(), accumulate(inputs.values()), strict=True)
+    return ", ".join(f".{port}(operands[{end - 1}:{end - bits}])" for (port, bits), end in ends)
+
+
+def _operands(problem: Datapath) -> tuple[str, str]:
+    """The statements that read one operand, and that draw them all."""
+    widths, drawn = problem.operand_widths, "draw($random(seed));"
+    if len(set(widths)) == 1:
+        bits = widths[0]
+        return (
+            f"operand = operands[index * {bits} +: {bits}];",
+            f"for (i = 0; i < {len(widths)}; i = i + 1) next[i * {bits} +: {bits}] = {drawn}",
+        )
+    parts = [f"[{end - 1}:{end - n}]" for n, end in zip(widths, accumulate(widths), strict=True)]
+    cast = "$signed" if problem.signed else "$unsigned"
+    cases = [f"{i}: operand = {cast}(operands{part});" for i, part in enumerate(parts)]
+    return (
+        _NEXT_LINE.join(["case (index)", *cases]) + "\n    endcase",
+        _NEXT_LINE.join(f"next{part} = {drawn}" for part in parts),
     )

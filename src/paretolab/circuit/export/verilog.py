@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 
-from paretolab.circuit.export.rtl import FINAL_ADDER, adder_port, module_header, top_header
+from paretolab.circuit.export.rtl import adder_port, module_header, top_header
 from paretolab.circuit.library.cells import Cell
 from paretolab.circuit.library.technology import Technology
 from paretolab.circuit.netlist.graph import NONE
-from paretolab.circuit.netlist.netlist import Netlist
-from paretolab.circuit.problem import Problem
+from paretolab.circuit.netlist.netlist import BIT_COLUMN, Netlist
+from paretolab.circuit.problem import Datapath
+from paretolab.circuit.problem.datapath import FINAL_ADDER
 
 
-def netlist_verilog(problem: Problem, technology: Technology, netlist: Netlist) -> str:
+def netlist_verilog(problem: Datapath, technology: Technology, netlist: Netlist) -> str:
     """The final adder is a module of its own, so that it can be proved on its own."""
-    final = sorted(netlist.heap_bits[netlist.heap_bits[:, 3] == 1].tolist(), key=lambda bit: bit[1])
-    low = final[0][1] if final else problem.width
+    final = sorted(netlist.final_bits.tolist(), key=lambda bit: bit[BIT_COLUMN])
+    low = final[0][BIT_COLUMN] if final else problem.width
     ports = {
-        net: adder_port(int(i > 0 and final[i - 1][1] == column), column - low, inverted)
+        net: adder_port(int(i > 0 and final[i - 1][BIT_COLUMN] == column), column - low, inverted)
         for i, (net, column, inverted, _) in enumerate(final)
     }
     inside, adder_gates, other_gates = set(ports), [], []

@@ -8,16 +8,15 @@ from typing import Self
 
 import numpy as np
 
-from paretolab.circuit.arithmetic.heap import Heap, heap_of
-from paretolab.circuit.export.rtl import FINAL_ADDER
+from paretolab.circuit.arithmetic.heap import Heap
 from paretolab.circuit.library.for_tools import mapping_text
 from paretolab.circuit.library.generic45 import generic45
 from paretolab.circuit.library.reader import library_of, read_library
 from paretolab.circuit.library.selection import trimmed, unmatched
 from paretolab.circuit.library.syntax import liberty_text, read_liberty
 from paretolab.circuit.library.technology import Technology
-from paretolab.circuit.netlist.netlist import input_starts
-from paretolab.circuit.problem import Problem
+from paretolab.circuit.problem import Datapath
+from paretolab.circuit.problem.datapath import FINAL_ADDER
 from paretolab.circuit.stored import read_record, write_record
 from paretolab.errors import InputError
 from paretolab.io.files import file_hash, value_hash, write_text
@@ -26,7 +25,7 @@ _INDEX = "library.json"
 _MODULES = ("fa", "ha", FINAL_ADDER, "proof", "testbench")
 
 
-def write_library(problem: Problem, sources: Sequence[Path], folder: Path) -> None:
+def write_library(problem: Datapath, sources: Sequence[Path], folder: Path) -> None:
     """Store the usable cells of the Liberty files `sources`, or of `generic45` if there are none.
 
     Each file is written twice: whole for timing, and without its power tables for Yosys and ABC,
@@ -49,13 +48,13 @@ def write_library(problem: Problem, sources: Sequence[Path], folder: Path) -> No
 
 @dataclass(frozen=True)
 class Bench:
-    problem: Problem
+    problem: Datapath
     technology: Technology
     timing_files: tuple[Path, ...]
     mapping_files: tuple[Path, ...]
 
     @classmethod
-    def open(cls, problem: Problem, folder: Path) -> Self:
+    def open(cls, problem: Datapath, folder: Path) -> Self:
         """`folder` is one that `write_library` filled."""
         index = read_record(folder / _INDEX)
         timing, mapping = (
@@ -72,11 +71,11 @@ class Bench:
 
     @cached_property
     def heap(self) -> Heap:
-        return heap_of(self.problem)
+        return self.problem.heap()
 
     @cached_property
     def starts_ns(self) -> np.ndarray:
-        return input_starts(self.technology, self.problem.arrivals_ns())
+        return self.technology.input_starts(self.problem.arrivals_ns())
 
     @cached_property
     def latest_input_ns(self) -> float:

@@ -2,14 +2,15 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
+from paretolab.circuit.library import tables
 from paretolab.circuit.library.cells import FALL, RISE, Cell, Library, Output, WireLoad
 from paretolab.circuit.library.logic import TRUE, VARIABLES, compose
 from paretolab.circuit.library.waveform import behind_wire
-from paretolab.circuit.netlist import graph as layout
 from paretolab.circuit.problem import Constraints
 from paretolab.errors import InputError, suggestion
 
@@ -27,9 +28,9 @@ class Technology:
         default_ff = float(f"{_LOAD_IN_INVERTERS * self.inverter_ff:.2g}")
         self.load_ff = default_ff if constraints.load_ff is None else constraints.load_ff
 
-        self.wires = np.zeros(layout.MAX_FANOUT + 1, layout.WIRE)
+        self.wires = np.zeros(tables.MAX_FANOUT + 1, tables.WIRE)
         if self.wire_load:
-            fanout = np.arange(layout.MAX_FANOUT + 1)
+            fanout = np.arange(tables.MAX_FANOUT + 1)
             length = self.wire_load.length(fanout)
             self.wires["capacitance"] = length * self.wire_load.capacitance_ff
             branch_kohm = length * self.wire_load.resistance_kohm / np.maximum(fanout, 1)
@@ -40,12 +41,12 @@ class Technology:
             families[len(cell.inputs), cell.functions].append(index)
         self.library_cell = np.concatenate(list(families.values()))
         self.kernel_cell = np.argsort(self.library_cell)
-        self.families = np.zeros(len(families), layout.FAMILY)
+        self.families = np.zeros(len(families), tables.FAMILY)
         self.families["count"] = [len(members) for members in families.values()]
         self.families["first"] = np.cumsum(self.families["count"]) - self.families["count"]
 
         self.output_cell = len(library.cells)
-        self.cells = np.zeros(len(library.cells) + 1, layout.CELL)
+        self.cells = np.zeros(len(library.cells) + 1, tables.CELL)
         self.cells["family"][:-1] = np.repeat(np.arange(len(families)), self.families["count"])
         self.cells["inputs"][-1] = 1
         self.cells["capacitance"][-1, 0] = _exact(self.load_ff)
@@ -65,13 +66,16 @@ class Technology:
     def family_of(self, library_cell: int) -> int:
         return int(self.cells["family"][self.kernel_cell[library_cell]])
 
-    @property
-    def intrinsic_ns(self) -> np.ndarray:
-        """The driver's rising and falling delay without a load, which a port's arrival includes."""
+    def input_starts(self, arrivals_ns: Sequence[float]) -> np.ndarray:
+        """(inputs, 2): when each driving cell's own input rises and falls.
+
+        A port's arrival includes the driver's delay without a load.
+        """
         arcs = self.library.cells[self.driver].outputs[0].arcs
-        return np.array(
-            [max(a.delay_ns.at(0, 0) for a in arcs if a.from_edge == edge) for edge in (RISE, FALL)]
-        )
+        unloaded = [
+            max(a.delay_ns.at(0, 0) for a in arcs if a.from_edge == edge) for edge in (RISE, FALL)
+        ]
+        return np.asarray(np.array(arrivals_ns)[:, None] - np.array(unloaded))
 
     def _fill_cells(self) -> np.ndarray:
         slew_limits = [pin.max_slew_ns for cell in self.library.cells for pin in cell.inputs]
@@ -99,17 +103,17 @@ class Technology:
                     arcs += _merged_arcs(output, edge, slews, loads)
                     record["first_arc"][2 * o + edge + 1 :] = len(arcs)
 
-        if self.output_cell > layout.MAX_CELLS or len(arcs) > layout.MAX_ARCS:
+        if self.output_cell > tables.MAX_CELLS or len(arcs) > tables.MAX_ARCS:
             raise InputError(
-                f"{self.library.name} has more than {layout.MAX_CELLS} usable cells or "
-                f"{layout.MAX_ARCS} timing arcs. Leave some cells out with dont_use."
+                f"{self.library.name} has more than {tables.MAX_CELLS} usable cells or "
+                f"{tables.MAX_ARCS} timing arcs. Leave some cells out with dont_use."
             )
-        records = np.zeros(len(arcs), layout.ARC)
-        tables = np.zeros((len(arcs), layout.GRID, layout.GRID, 3))
+        records = np.zeros(len(arcs), tables.ARC)
+        grids = np.zeros((len(arcs), tables.GRID, tables.GRID, 3))
         for i, (pin_index, from_edge, table) in enumerate(arcs):
             records["pin"][i], records["from_edge"][i] = pin_index, from_edge
-            tables[i, : table.shape[0], : table.shape[1]] = table
-        delay, slew, pole = np.moveaxis(tables, -1, 0)
+            grids[i, : table.shape[0], : table.shape[1]] = table
+        delay, slew, pole = np.moveaxis(grids, -1, 0)
         delay_per_wire = slew_per_wire = np.zeros_like(slew)
         if self.wires["resistance"].any():
             derate, thresholds = self.library.slew_derate, self.library.thresholds
@@ -117,7 +121,8 @@ class Technology:
             measured = np.maximum(slew * derate, 1e-6)
             slew, delay_per_wire, slew_per_wire = behind_wire(measured, pole_ns, thresholds)
             slew, slew_per_wire = slew / derate, slew_per_wire / derate
-            delay_per_wire = delay_per_wire - 1  # the timer adds each branch's Elmore delay whole
+            # Timing adds each branch's Elmore delay whole.
+            delay_per_wire = delay_per_wire - 1
         records["table"] = np.stack([delay, slew, delay_per_wire, slew_per_wire], axis=-1)
         return records
 
@@ -139,21 +144,21 @@ def _symmetric(cell: Cell, i: int, j: int) -> bool:
 
 def _grid(output: Output) -> tuple[np.ndarray, np.ndarray]:
     """Slews and loads at which to tabulate all of an output's arcs: their own, where they fit."""
-    tables = [table for arc in output.arcs for table in (arc.delay_ns, arc.slew_ns)]
+    grids = [table for arc in output.arcs for table in (arc.delay_ns, arc.slew_ns)]
 
     def union(axes: list[np.ndarray]) -> np.ndarray:
         points = np.unique(np.concatenate(axes or [np.array([0.0, 1.0])]).astype(np.float32))
-        kept = np.linspace(0, len(points) - 1, min(len(points), layout.GRID)).round().astype(int)
+        kept = np.linspace(0, len(points) - 1, min(len(points), tables.GRID)).round().astype(int)
         return np.asarray(points[kept], float)
 
-    return union([t.slews_ns for t in tables]), union([t.loads_ff for t in tables])
+    return union([t.slews_ns for t in grids]), union([t.loads_ff for t in grids])
 
 
 def _axis(points: np.ndarray) -> np.ndarray:
-    axis = np.full((3, layout.GRID), math.inf)
-    axis[layout.POINTS, : len(points)] = points
-    axis[layout.BREAKS, : len(points) - 2] = points[1:-1]
-    axis[layout.PER_STEP, : len(points) - 1] = 1 / np.diff(points)
+    axis = np.full((3, tables.GRID), math.inf)
+    axis[tables.POINTS, : len(points)] = points
+    axis[tables.BREAKS, : len(points) - 2] = points[1:-1]
+    axis[tables.PER_STEP, : len(points) - 1] = 1 / np.diff(points)
     return axis
 
 
@@ -161,14 +166,14 @@ def _merged_arcs(
     output: Output, edge: int, slews: np.ndarray, loads: np.ndarray
 ) -> list[tuple[int, int, np.ndarray]]:
     """For each pin and edge, the worst over the other pins' states of delay, slew and R * C."""
-    tables = defaultdict(list)
+    grids = defaultdict(list)
     for arc in output.arcs:
         if arc.to_edge == edge:
             delay = arc.delay_ns.at(slews[:, None], loads)
             pole = np.abs(np.gradient(delay, loads, axis=1)) * loads
             table = np.stack([delay, arc.slew_ns.at(slews[:, None], loads), pole], axis=-1)
-            tables[arc.pin, arc.from_edge].append(table)
-    return [(pin, start, np.max(found, axis=0)) for (pin, start), found in tables.items()]
+            grids[arc.pin, arc.from_edge].append(table)
+    return [(pin, start, np.max(found, axis=0)) for (pin, start), found in grids.items()]
 
 
 def _driver(library: Library, name: str | None) -> int:

@@ -1,7 +1,7 @@
 """A driver behind a resistive wire, after Dartu, Menezes and Pileggi (IEEE TCAD 15(5), 1996).
 
 The driver is a ramp behind a resistance, fitted to its table entry. A wire's time constant then
-adds to the driver's own. Sign-off timers work this way wherever a wire has resistance, and the
+adds to the driver's own. Sign-off tools work this way wherever a wire has resistance, and the
 slew that results can be a quarter more than the table's.
 """
 

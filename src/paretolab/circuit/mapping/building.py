@@ -5,16 +5,16 @@ import math
 import numpy as np
 
 from paretolab.circuit.arithmetic.counts import FA, HA
+from paretolab.circuit.arithmetic.heap import ONE, ZERO
 from paretolab.circuit.compiling import entry, inner
+from paretolab.circuit.mapping.literals import net_of, polarity
 from paretolab.circuit.mapping.stamping import (
-    ONE,
-    ZERO,
     both,
     carry_out,
     differ,
     either,
     gate_for,
-    net_of,
+    net_carrying,
     place,
     ready,
     result_ready,
@@ -27,6 +27,7 @@ from paretolab.circuit.netlist.graph import (
     NONE,
     Graph,
 )
+from paretolab.errors import InputError
 
 
 @inner
@@ -40,23 +41,25 @@ def _take(g: Graph, bits: np.ndarray, count: int, column: int, greedy: bool) -> 
     for i in range(best, count - 1):
         bits[i] = bits[i + 1]
     if literal >= 0:
-        g.nets[literal >> 1].column, g.nets[literal >> 1].inverted = column, literal & 1
+        g.nets[net_of(literal)].column, g.nets[net_of(literal)].inverted = column, polarity(literal)
     return literal
 
 
 @inner
-def _cheapest_adder(g: Graph, job: int, a: int, b: int, c: int, price: float) -> tuple[int, int]:
+def _cheapest_adder(
+    g: Graph, job: int, a: int, b: int, c: int, delay_weight: float
+) -> tuple[int, int]:
     """Results in the arguments' own polarity count for a little, as they spare inverters later."""
     best, lowest = NONE, math.inf
-    majority = (a & 1) + (b & 1) + (c & 1) >= 2
-    mismatch = 0.6 * g.forms[g.first_form[JOB_INVERTER]].area
-    a, b, c = a >> 1, b >> 1, c >> 1
-    for index in range(g.first_form[job], g.first_form[job + 1]):
-        form = g.forms[index]
+    majority = polarity(a) + polarity(b) + polarity(c) >= 2
+    mismatch = 0.6 * g.library.forms[g.library.first_form[JOB_INVERTER]].area
+    a, b, c = net_of(a), net_of(b), net_of(c)
+    for index in range(g.library.first_form[job], g.library.first_form[job + 1]):
+        form = g.library.forms[index]
         if form.area > lowest:
             break
         times = result_ready(g, index, 0, a, b, c) + result_ready(g, index, 1, a, b, c)
-        cost = form.area + price * (times / 2 - g.nets[c].arrival[0])
+        cost = form.area + delay_weight * (times / 2 - g.nets[c].arrival[0])
         cost += mismatch * ((form.inverted[0] != majority) + (form.inverted[1] != majority))
         if cost < lowest:
             best, lowest = index, cost
@@ -64,21 +67,23 @@ def _cheapest_adder(g: Graph, job: int, a: int, b: int, c: int, price: float) ->
 
 
 @inner
-def _add(g: Graph, a: int, b: int, c: int, price: float, top: bool) -> tuple[int, int]:
+def _add(g: Graph, a: int, b: int, c: int, delay_weight: float, top: bool) -> tuple[int, int]:
     """Sum and carry, each on a net of its own. Only `a` may be 1, and `c` is 0 in a half adder."""
     if a == ONE and c == ZERO:
-        net = b >> 1
-        total = gate_for(g, JOB_INVERTER, net, net, net) ^ (b & 1)
-        return total, gate_for(g, JOB_INVERTER, net, net, net) ^ (b & 1) ^ 1
+        net = net_of(b)
+        total = gate_for(g, JOB_INVERTER, net, net, net) ^ polarity(b)
+        return total, gate_for(g, JOB_INVERTER, net, net, net) ^ polarity(b) ^ 1
     if top:
-        return differ(g, differ(g, a, b, b & 1), c, b & 1), ZERO
+        return differ(g, differ(g, a, b, polarity(b)), c, polarity(b)), ZERO
     if a != ONE and c != ZERO:
-        job = JOB_FULL_ADDER + (a & 1) + 2 * (b & 1) + 4 * (c & 1)
-        return _cheapest_adder(g, job, a, b, c, price)
+        job = JOB_FULL_ADDER + polarity(a) + 2 * polarity(b) + 4 * polarity(c)
+        return _cheapest_adder(g, job, a, b, c, delay_weight)
     # 1 + b + c is the complement of (not b) + (not c).
     invert = int(a == ONE)
     x, y = (b ^ 1, c ^ 1) if invert else (a, b)
-    total, carry = _cheapest_adder(g, JOB_HALF_ADDER + (x & 1) + 2 * (y & 1), x, y, y, price)
+    total, carry = _cheapest_adder(
+        g, JOB_HALF_ADDER + polarity(x) + 2 * polarity(y), x, y, y, delay_weight
+    )
     return total ^ invert, carry ^ invert
 
 
@@ -90,13 +95,14 @@ def build_tree(
     staged: np.ndarray,
     half_first: bool,
     greedy: bool,
-    price: float,
+    delay_weight: float,
     bits: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    """Fill `rows`, (columns, 2), with what is left in each column. `bits` is (2, many) scratch.
+    """Fill `rows`, (columns, 2), with what is left in each column.
 
-    The graph holds the timed logic of the heap. `price` is for an adder in the tallest column.
+    The graph holds the timed logic of the heap. `delay_weight` is for an adder in the tallest
+    column. `bits` is scratch, two rows as long as the heap has bits.
     """
     for net in range(g.nets_used):
         g.nets[net].arrival[0] = (g.nets[net].arrival[0] + g.nets[net].arrival[1]) / 2
@@ -110,19 +116,23 @@ def build_tree(
             own = i < heights[column]
             bits[0, i] = literals[column, i] if own else bits[1, i - heights[column]]
         carries = 0
-        column_price = price * (0.25 + 0.75 * heights[column] / tallest)
+        column_weight = delay_weight * (0.25 + 0.75 * heights[column] / tallest)
         for slot in range(2 * stages):
             kind, stage = (
                 (HA - slot // stages, slot % stages) if half_first else (slot % 2, slot // 2)
             )
             for _ in range(staged[kind, stage, column]):
+                if count < 3 - kind:
+                    raise InputError("a tree has an adder for which its column has too few bits.")
                 a = _take(g, bits[0], count, column, greedy)
                 b = _take(g, bits[0], count - 1, column, greedy)
                 c = _take(g, bits[0], count - 2, column, greedy) if kind == FA else ZERO
                 count -= 2 - kind
-                total, carry = _add(g, a, b, c, column_price, column == columns - 1)
+                total, carry = _add(g, a, b, c, column_weight, column == columns - 1)
                 bits[0, count - 1], bits[1, carries] = total, carry
                 carries += 1
+        if count > 2:
+            raise InputError("a tree leaves more than two bits in a column.")
         for row in range(2):
             rows[column, row] = (
                 _take(g, bits[0], count - row, column, True) if row < count else ZERO
@@ -144,11 +154,11 @@ def build_adder(
         if i >= 0:
             for literal in (x, y):
                 if literal >= 0:
-                    g.nets[literal >> 1].final = True
+                    g.nets[net_of(literal)].final = True
         if 0 <= i < len(rows) - low - 1:
             generate[i, i] = both(g, x, y)
             if spare and min(x, y) >= 0:
-                total = differ(g, x, y, generate[i, i] & 1)
+                total = differ(g, x, y, polarity(generate[i, i]))
             transmit[i, i] = total if spare else either(g, x, y)
             for j in range(i - 1, -1, -1):
                 if sinks[i, j]:
@@ -160,17 +170,19 @@ def build_adder(
                         transmit[i, j] = both(g, transmit[i, k], transmit[k - 1, j])
         if i > 0:
             total = differ(g, total, generate[i - 1, 0], 0)
-        g.pins[0, 0] = net_of(g, total, 0)
+        if total < 0:
+            raise InputError("an output bit is always the same, and mapping has no tie cells.")
+        g.scratch.pins[0] = net_carrying(g, total, 0)
         begin(g)
-        g.gates[add_gate(g, g.output_cell, g.pins[0])].port = column
+        g.gates[add_gate(g, g.library.output_cell, g.scratch.pins)].port = column
 
     sort_gates(g)
     for position in range(g.ordered - 1, -1, -1):
-        gate = g.gates[g.order[0, position]]
+        gate = g.gates[g.order[position]]
         used = gate.port != NONE
-        for output in range(g.cells[gate.cell].outputs):
+        for output in range(g.library.cells[gate.cell].outputs):
             used |= g.nets[gate.outs[output]].fanout > 0
         if not used:
-            detach(g, g.order[0, position])
+            detach(g, g.order[position])
             gate.cell = NONE
     sort_gates(g)

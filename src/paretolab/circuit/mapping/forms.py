@@ -7,10 +7,11 @@ import numpy as np
 
 from paretolab.circuit.library import logic
 from paretolab.circuit.library.logic import TRUE, VARIABLES, compose
+from paretolab.circuit.library.tables import PINS
 from paretolab.circuit.library.technology import Technology
 from paretolab.circuit.mapping.sketch import Estimates, Sketch
-from paretolab.circuit.netlist import graph as layout
-from paretolab.circuit.netlist.graph import FORM, FORM_GATES, PINS
+from paretolab.circuit.netlist import graph
+from paretolab.circuit.netlist.graph import FORM, FORM_GATES
 
 Recipe = Callable[..., Sequence[int]]
 """From a sketch and its arguments to the sum and the carry, in whichever polarity they come."""
@@ -96,25 +97,25 @@ _FULL: tuple[Recipe, ...] = (
 _HALF: tuple[Recipe, ...] = (_half_shared, _half_apart, _half_cell)
 
 _GATES: dict[int, Callable[[Sketch], int]] = {
-    layout.JOB_INVERTER: lambda s: s.invert(0),
-    layout.JOB_NAND: lambda s: s.aoi([0, 1]),
-    layout.JOB_NOR: lambda s: s.aoi([0, 1], dual=True),
-    layout.JOB_AOI21: lambda s: s.aoi([0, 1], [2]),
-    layout.JOB_OAI21: lambda s: s.aoi([0, 1], [2], dual=True),
-    layout.JOB_XOR: lambda s: s.xor(0, 1),
-    layout.JOB_XNOR: lambda s: s.xor(0, 1, inverted=True),
+    graph.JOB_INVERTER: lambda s: s.invert(0),
+    graph.JOB_NAND: lambda s: s.aoi([0, 1]),
+    graph.JOB_NOR: lambda s: s.aoi([0, 1], dual=True),
+    graph.JOB_AOI21: lambda s: s.aoi([0, 1], [2]),
+    graph.JOB_OAI21: lambda s: s.aoi([0, 1], [2], dual=True),
+    graph.JOB_XOR: lambda s: s.xor(0, 1),
+    graph.JOB_XNOR: lambda s: s.xor(0, 1, inverted=True),
 }
 
 
 def forms_of(technology: Technology, estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
     """All forms by job, smallest first within each, and where each job's forms start."""
-    jobs: list[list[np.ndarray]] = [[] for _ in range(layout.JOBS)]
+    jobs: list[list[np.ndarray]] = [[] for _ in range(graph.JOBS)]
     for job, recipe in _GATES.items():
         sketch = Sketch(technology, PINS)
         jobs[job].append(_record(sketch, [recipe(sketch)], [0], estimates))
     for first, count, recipes in (
-        (layout.JOB_HALF_ADDER, 2, _HALF),
-        (layout.JOB_FULL_ADDER, 3, _FULL),
+        (graph.JOB_HALF_ADDER, 2, _HALF),
+        (graph.JOB_FULL_ADDER, 3, _FULL),
     ):
         seen = set()
         for sketch, outs in _variants(technology, count, recipes):

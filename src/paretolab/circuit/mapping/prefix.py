@@ -2,7 +2,7 @@
 
 Node (i, j) covers columns i down to j. It is made of (i, k) and (k - 1, j), where k is
 `split[i, j]`; the graph is whatever the carries (i, 0) reach. `model` holds a node's delay, the
-delay of each sink, the areas of a node's generate and transmit cells, and the price of delay.
+delay of each sink, the areas of a node's generate and transmit cells, and the delay weight.
 """
 
 import math
@@ -13,7 +13,7 @@ from paretolab.circuit.compiling import entry, inner
 from paretolab.circuit.netlist.chance import below, uniform
 from paretolab.circuit.netlist.graph import Graph
 
-NODE_NS, SINK_NS, GENERATE_AREA, TRANSMIT_AREA, PRICE = range(5)
+NODE_NS, SINK_NS, GENERATE_AREA, TRANSMIT_AREA, DELAY_WEIGHT = range(5)
 _DEADLINES = 9
 
 
@@ -50,7 +50,7 @@ def _cost(
     softness, paths = 0.2 * model[NODE_NS], 0.0
     for i in range(n):
         paths += math.exp((times[i, 0] - latest) / softness)
-    return area + model[PRICE] * (latest + softness * math.log(paths))
+    return area + model[DELAY_WEIGHT] * (latest + softness * math.log(paths))
 
 
 @inner

@@ -6,9 +6,10 @@ from collections import defaultdict
 import numpy as np
 
 from paretolab.circuit.arithmetic.heap import ONE, Heap
+from paretolab.circuit.library.tables import PINS
 from paretolab.circuit.library.technology import Technology
 from paretolab.circuit.mapping.sketch import Estimates, Sketch
-from paretolab.circuit.netlist.graph import NONE, PINS
+from paretolab.circuit.netlist.graph import NONE
 from paretolab.circuit.netlist.netlist import Netlist
 
 _Sink = tuple[list[int], int, float]
@@ -16,11 +17,11 @@ _Sink = tuple[list[int], int, float]
 
 
 def map_heap(
-    heap: Heap, technology: Technology, estimates: Estimates, price: float
+    heap: Heap, technology: Technology, estimates: Estimates, delay_weight: float
 ) -> tuple[Netlist, np.ndarray]:
     """A netlist without outputs, and the heap's literals on its nets as (columns, height).
 
-    `price` is the area that a nanosecond on one net is worth.
+    `delay_weight` is the area that a nanosecond on one net is worth.
     """
     sketch = Sketch(technology, heap.inputs)
     nets = list(range(heap.inputs))
@@ -35,7 +36,9 @@ def map_heap(
         for pin, net in enumerate(ins):
             sinks[net].append((ins, pin, cells[cell].inputs[pin].capacitance_ff[0]))
     for net, pins in sinks.items():
-        while len(pins) > 3 and (choice := _best_buffers(drivers[net], pins, estimates, price)):
+        while len(pins) > 3 and (
+            choice := _best_buffers(drivers[net], pins, estimates, delay_weight)
+        ):
             buffer, count = choice
             groups = [
                 pins[len(pins) * i // count : len(pins) * (i + 1) // count] for i in range(count)
@@ -55,7 +58,6 @@ def map_heap(
         ins=_padded([ins for _, ins, _ in sketch.gates], PINS),
         outs=_padded([outs for _, _, outs in sketch.gates], 2),
         outputs=np.zeros(0, int),
-        heap_bits=np.zeros((0, 4), int),
     )
     return netlist, literals
 
@@ -65,7 +67,7 @@ def _padded(rows: list[list[int]], width: int) -> np.ndarray:
 
 
 def _best_buffers(
-    driver: int, pins: list[_Sink], estimates: Estimates, price: float
+    driver: int, pins: list[_Sink], estimates: Estimates, delay_weight: float
 ) -> tuple[int, int] | None:
     """Which buffer to share the pins among, and how many of it, unless none does better."""
     library = estimates.technology.library
@@ -81,7 +83,7 @@ def _best_buffers(
             1.2 * slew_ns / (output.max_slew_ns or math.inf),
             fanout / (output.max_fanout or math.inf),
         )
-        return np.array([max(usage - 1, 0), price * estimates.delay_ns(cell, 0, 0, load_ff)])
+        return np.array([max(usage - 1, 0), delay_weight * estimates.delay_ns(cell, 0, 0, load_ff)])
 
     options: list[tuple[list[float], tuple[int, int] | None]] = []
     options.append((cost(driver, len(pins), pin_ff).tolist(), None))

@@ -3,7 +3,19 @@
 import numpy as np
 
 from paretolab.circuit.compiling import entry, inner
-from paretolab.circuit.netlist.graph import NONE, PIN_STRIDE, PINS, Graph
+from paretolab.circuit.library.tables import PINS
+from paretolab.circuit.netlist.graph import (
+    MAX_EDITS,
+    MAX_GATES,
+    MAX_NETS,
+    NONE,
+    TOO_LARGE,
+    CapacityError,
+    Graph,
+)
+from paretolab.circuit.netlist.pins import gate_of, next_sink, pin_id, position_of
+
+_TOO_MANY_EDITS = f"a move changed more than {MAX_EDITS} gates of the netlist. Try another seed."
 
 
 @inner
@@ -15,6 +27,8 @@ def new_stamp(g: Graph) -> int:
 @inner
 def new_net(g: Graph) -> int:
     index = g.nets_used
+    if index >= MAX_NETS:
+        raise CapacityError(TOO_LARGE)
     g.nets_used += 1
     net = g.nets[index]
     net.driver = net.first = net.column = NONE
@@ -28,6 +42,8 @@ def new_net(g: Graph) -> int:
 @inner
 def new_gate(g: Graph) -> int:
     index = g.gates_used
+    if index >= MAX_GATES:
+        raise CapacityError(TOO_LARGE)
     g.gates_used += 1
     gate = g.gates[index]
     gate.cell = gate.port = gate.outs[0] = gate.outs[1] = NONE
@@ -42,14 +58,14 @@ def attach(g: Graph, index: int) -> None:
     gate = g.gates[index]
     if gate.cell == NONE:
         return
-    cell = g.cells[gate.cell]
+    cell = g.library.cells[gate.cell]
     for output in range(cell.outputs):
         g.nets[gate.outs[output]].driver = index
     for pin in range(cell.inputs):
-        net, own = g.nets[gate.ins[pin]], PIN_STRIDE * index + pin
+        net, own = g.nets[gate.ins[pin]], pin_id(index, pin)
         gate.next[pin], gate.previous[pin] = net.first, NONE
         if net.first != NONE:
-            g.gates[net.first >> 3].previous[net.first & 7] = own
+            g.gates[gate_of(net.first)].previous[position_of(net.first)] = own
         net.first = own
         net.fanout += 1
         net.fanout_load += cell.fanout_load[pin]
@@ -62,7 +78,7 @@ def detach(g: Graph, index: int) -> None:
     gate = g.gates[index]
     if gate.cell == NONE:
         return
-    cell = g.cells[gate.cell]
+    cell = g.library.cells[gate.cell]
     for output in range(cell.outputs):
         if g.nets[gate.outs[output]].driver == index:
             g.nets[gate.outs[output]].driver = NONE
@@ -71,9 +87,9 @@ def detach(g: Graph, index: int) -> None:
         if before == NONE:
             net.first = after
         else:
-            g.gates[before >> 3].next[before & 7] = after
+            g.gates[gate_of(before)].next[position_of(before)] = after
         if after != NONE:
-            g.gates[after >> 3].previous[after & 7] = before
+            g.gates[gate_of(after)].previous[position_of(after)] = before
         net.fanout -= 1
         net.fanout_load -= cell.fanout_load[pin]
         net.load[0] -= cell.capacitance[pin, 0]
@@ -88,19 +104,21 @@ def attach_all(g: Graph) -> None:
 
 @inner
 def begin(g: Graph) -> None:
-    g.transaction = new_stamp(g)
-    g.edits = 0
-    g.gates_before, g.nets_before = g.gates_used, g.nets_used
+    g.log.stamp = new_stamp(g)
+    g.log.size = 0
+    g.log.gates_before, g.log.nets_before = g.gates_used, g.nets_used
 
 
 @inner
 def open_gate(g: Graph, index: int) -> None:
     """Remember and detach a gate. The caller changes its record, then calls `attach`."""
     gate = g.gates[index]
-    if gate.edited != g.transaction:
-        gate.edited = g.transaction
-        edit = g.log[g.edits]
-        g.edits += 1
+    if gate.edited != g.log.stamp:
+        if g.log.size >= MAX_EDITS:
+            raise CapacityError(_TOO_MANY_EDITS)
+        gate.edited = g.log.stamp
+        edit = g.log.edits[g.log.size]
+        g.log.size += 1
         edit.gate, edit.cell = index, gate.cell
         edit.outs[0], edit.outs[1] = gate.outs[0], gate.outs[1]
         for pin in range(PINS):
@@ -111,10 +129,10 @@ def open_gate(g: Graph, index: int) -> None:
 @inner
 def toggle(g: Graph) -> None:
     """Undo the transaction's edits, or redo them after an undo."""
-    for i in range(g.edits):
-        detach(g, g.log[i].gate)
-    for i in range(g.edits):
-        edit = g.log[i]
+    for i in range(g.log.size):
+        detach(g, g.log.edits[i].gate)
+    for i in range(g.log.size):
+        edit = g.log.edits[i]
         gate = g.gates[edit.gate]
         gate.cell, edit.cell = edit.cell, gate.cell
         for output in range(2):
@@ -127,8 +145,8 @@ def toggle(g: Graph) -> None:
 @inner
 def abandon(g: Graph) -> None:
     toggle(g)
-    g.gates_used, g.nets_used = g.gates_before, g.nets_before
-    g.edits = 0
+    g.gates_used, g.nets_used = g.log.gates_before, g.log.nets_before
+    g.log.size = 0
 
 
 @inner
@@ -138,9 +156,9 @@ def add_gate(g: Graph, cell: int, ins: np.ndarray) -> int:
     open_gate(g, index)
     gate = g.gates[index]
     gate.cell = cell
-    for pin in range(g.cells[cell].inputs):
+    for pin in range(g.library.cells[cell].inputs):
         gate.ins[pin] = ins[pin]
-    for output in range(g.cells[cell].outputs):
+    for output in range(g.library.cells[cell].outputs):
         gate.outs[output] = new_net(g)
     attach(g, index)
     return index
@@ -149,16 +167,16 @@ def add_gate(g: Graph, cell: int, ins: np.ndarray) -> int:
 @inner
 def add_repeater(g: Graph, cell: int, source: int) -> int:
     """The output net of a new buffer or inverter."""
-    ins = g.pins[2]
+    ins = g.scratch.pins
     ins[0] = source
     return g.gates[add_gate(g, cell, ins)].outs[0]
 
 
 @inner
 def reconnect(g: Graph, pin: int, net: int) -> None:
-    open_gate(g, pin >> 3)
-    g.gates[pin >> 3].ins[pin & 7] = net
-    attach(g, pin >> 3)
+    open_gate(g, gate_of(pin))
+    g.gates[gate_of(pin)].ins[position_of(pin)] = net
+    attach(g, gate_of(pin))
 
 
 @inner
@@ -180,44 +198,46 @@ def exchange_drivers(g: Graph, one: int, other: int) -> None:
 
 
 @inner
-def _remove_if_unused(g: Graph, index: int) -> None:
+def _remove_if_unused(g: Graph, index: int) -> bool:
+    """A full log leaves the gate in place, and `judge` then abandons the transaction."""
     if index == NONE or g.gates[index].cell == NONE or g.gates[index].port != NONE:
-        return
+        return False
     gate = g.gates[index]
-    for output in range(g.cells[gate.cell].outputs):
+    for output in range(g.library.cells[gate.cell].outputs):
         if g.nets[gate.outs[output]].fanout:
-            return
-    if g.edits < len(g.log):
-        open_gate(g, index)
-        gate.cell = NONE
-        g.touched += 1
+            return False
+    if g.log.size >= MAX_EDITS:
+        return False
+    open_gate(g, index)
+    gate.cell = NONE
+    return True
 
 
 @inner
 def remove_unused(g: Graph) -> None:
     """Remove the gates that the transaction has left without a sink."""
-    g.touched = 1
-    while g.touched:
-        g.touched = 0
-        for i in range(g.edits):
-            edit = g.log[i]
-            _remove_if_unused(g, edit.gate)
+    removed = True
+    while removed:
+        removed = False
+        for i in range(g.log.size):
+            edit = g.log.edits[i]
+            removed |= _remove_if_unused(g, edit.gate)
             if edit.cell != NONE:
-                for pin in range(g.cells[edit.cell].inputs):
-                    _remove_if_unused(g, g.nets[edit.ins[pin]].driver)
+                for pin in range(g.library.cells[edit.cell].inputs):
+                    removed |= _remove_if_unused(g, g.nets[edit.ins[pin]].driver)
 
 
 @entry
 def sort_gates(g: Graph) -> int:
     """Order the gates from inputs to outputs. Return how many a loop kept out of the order."""
-    order, waiting = g.order[0], g.order[1]
+    order, waiting = g.order, g.scratch.waiting
     count = live = 0
     for index in range(g.gates_used):
         gate = g.gates[index]
         if gate.cell != NONE:
             live += 1
             waiting[index] = 0
-            for pin in range(g.cells[gate.cell].inputs):
+            for pin in range(g.library.cells[gate.cell].inputs):
                 waiting[index] += g.nets[gate.ins[pin]].driver != NONE
             if not waiting[index]:
                 order[count] = index
@@ -226,13 +246,13 @@ def sort_gates(g: Graph) -> int:
     while done < count:
         gate = g.gates[order[done]]
         done += 1
-        for output in range(g.cells[gate.cell].outputs):
+        for output in range(g.library.cells[gate.cell].outputs):
             pin = g.nets[gate.outs[output]].first
             while pin != NONE:
-                waiting[pin >> 3] -= 1
-                if not waiting[pin >> 3]:
-                    order[count] = pin >> 3
+                waiting[gate_of(pin)] -= 1
+                if not waiting[gate_of(pin)]:
+                    order[count] = gate_of(pin)
                     count += 1
-                pin = g.gates[pin >> 3].next[pin & 7]
+                pin = next_sink(g, pin)
     g.ordered = count
     return live - count

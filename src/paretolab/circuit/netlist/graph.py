@@ -1,8 +1,11 @@
 """The records that kernels work on.
 
 Ports are gates too. An input is its driving cell, fed by a net that nothing drives; an output is a
-cell with one pin and no outputs. A pin's id is `PIN_STRIDE * gate + pin`, and the sinks of a net
-are a doubly linked list of those ids.
+cell with one pin and no outputs. The sinks of a net are a doubly linked list of pin ids, which
+`pins.py` packs and unpacks.
+
+No kernel checks its indices. Each array below is therefore either as long as anything can make it,
+or filled by one function that raises `CapacityError`.
 """
 
 import mmap
@@ -12,55 +15,46 @@ import numpy as np
 from numba import from_dtype
 from numba.extending import typeof_impl
 
+from paretolab.circuit.library.tables import (
+    ARC,
+    CELL,
+    FAMILY,
+    MAX_ARCS,
+    MAX_CELLS,
+    MAX_FANOUT,
+    PINS,
+    WIRE,
+    record,
+)
+from paretolab.errors import InputError
+
 NONE = -1
-PINS = 6
-PIN_STRIDE = 8
-GRID = 16
 MAX_GATES = 1 << 18
 MAX_NETS = 2 * MAX_GATES
-MAX_CELLS = 4095
-MAX_ARCS = 1 << 16
-MAX_FANOUT = 511
 MAX_FORMS = 4096
 MAX_EDITS = 256
-WINDOW = 62
+MAX_REGION = (1 + 2 * PINS) * MAX_EDITS
+"""An edit brings in its gate, and the drivers of its old and of its new inputs."""
+MAX_DIVISORS = 62
+"""A set of them fits a 64-bit integer."""
 FORM_GATES = 28
+ROWS = 1 << PINS
+"""Of a truth table."""
 ROULETTE = 256
 
-# An axis has its points, the inner ones alone padded with infinity, and 1 / each step.
-POINTS, BREAKS, PER_STEP = range(3)
+MOVES = ("resize", "swap_pins", "buffer", "rewire", "refit", "eliminate", "flip", "reform")
 
-
-def _record(*fields: tuple[object, ...]) -> np.dtype:
-    return np.dtype(list(fields), align=True)
-
-
-CELL = _record(
-    ("area", "f8"),
-    ("inputs", "i4"),
-    ("outputs", "i4"),
-    ("function", "i8", 2),
-    ("capacitance", "f8", (PINS, 2)),  # multiples of 2^-20 fF, so that sums are exact
-    ("fanout_load", "f8", PINS),
-    ("symmetric", "i4", PINS),  # for each pin, the set of pins that it may be exchanged with
-    ("family", "i4"),
-    ("first_arc", "i4", 5),  # arcs are grouped by 2 * output + edge
-    ("slews", "f4", (2, 3, GRID)),
-    ("loads", "f4", (2, 3, GRID)),
-    ("max_load", "f8", 2),
-    ("max_slew", "f8", 2),
-    ("max_fanout", "f8", 2),
+TOO_LARGE = (
+    f"the netlist needs more than {MAX_GATES:,} gates or {MAX_NETS:,} nets. "
+    "Design a smaller circuit, or allow the library's adder cells."
 )
 
-# An entry has delay and slew, and how each grows with the time constant of the wire.
-ARC = _record(("pin", "i4"), ("from_edge", "i4"), ("table", "f4", (GRID, GRID, 4)))
 
-# Cells that differ only in size lie next to each other, weakest first.
-FAMILY = _record(("first", "i4"), ("count", "i4"))
+class CapacityError(InputError):
+    """Something does not fit its array in the graph."""
 
-WIRE = _record(("capacitance", "f8"), ("resistance", "f8"))  # by fanout; ns per fF, of one branch
 
-GATE = _record(
+GATE = record(
     ("cell", "i4"),
     ("port", "i4"),
     ("ins", "i4", PINS),
@@ -77,7 +71,7 @@ GATE = _record(
     ("drag", "f4", (PINS, 2)),
 )
 
-NET = _record(
+NET = record(
     ("driver", "i4"),
     ("first", "i4"),
     ("fanout", "i4"),
@@ -95,13 +89,13 @@ NET = _record(
     ("final", "?"),  # an input of the final adder
 )
 
-EDIT = _record(("gate", "i4"), ("cell", "i4"), ("ins", "i4", PINS), ("outs", "i4", 2))
-SAVED = _record(
+EDIT = record(("gate", "i4"), ("cell", "i4"), ("ins", "i4", PINS), ("outs", "i4", 2))
+SAVED = record(
     ("arrival", "f8", (2, 2)), ("slew", "f8", (2, 2)), ("resistance", "f8", 2), ("excess", "f8")
 )
 
 # A few cells that do one job. Signals 0 to 5 are its arguments, then come its cells' outputs.
-FORM = _record(
+FORM = record(
     ("gates", "i4"),
     ("cell", "i4", FORM_GATES),
     ("ins", "i4", (FORM_GATES, PINS)),
@@ -116,89 +110,155 @@ JOB_INVERTER, JOB_NAND, JOB_NOR, JOB_AOI21, JOB_OAI21, JOB_XOR, JOB_XNOR = range
 JOB_HALF_ADDER, JOB_FULL_ADDER, JOBS = 7, 11, 19
 
 # A function of a window's leaves: an existing net, or a cell that is only planned so far.
-DIVISOR = _record(
+DIVISOR = record(
     ("table", "i8"), ("net", "i4"), ("cell", "i4"), ("ins", "i4", PINS), ("usable", "?")
 )
 
-# One record holds it all, so that a call passes one pointer and every offset is a constant. With
-# a tuple of arrays, kernels compile and run several times slower. Unused pages cost no memory.
-GRAPH = _record(
-    ("gates", GATE, MAX_GATES),
-    ("nets", NET, MAX_NETS),
-    ("order", "i4", (3, MAX_NETS)),  # the gates from inputs to outputs, then two rows of scratch
+# What the netlist is made of. It never changes.
+LIBRARY = record(
     ("cells", CELL, MAX_CELLS + 1),
     ("arcs", ARC, MAX_ARCS),
     ("families", FAMILY, MAX_CELLS),
     ("wires", WIRE, MAX_FANOUT + 1),
     ("forms", FORM, MAX_FORMS),
-    ("log", EDIT, MAX_EDITS),
-    ("saved", SAVED, 8 * MAX_EDITS),
-    ("window", DIVISOR, WINDOW),
+    ("first_form", "i4", JOBS + 1),
     ("output_cell", "i8"),
-    ("random", "u8"),
-    ("stamp", "i8"),
+    ("inverter", "i4"),  # families
+    ("buffer", "i4"),
+)
+
+# A move is judged by area + delay_weight * smooth delay + penalty * excess.
+COST = record(
+    ("delay_weight", "f8"),  # area per ns
     ("softness", "f8"),  # ns
-    ("price", "f8"),  # area per ns
-    ("temperature", "f8"),  # area
     ("penalty", "f8"),  # area per unit of excess
     ("margin", "f8"),  # the share of each limit that may be used
+    ("temperature", "f8"),  # area
+)
+
+# The undo log of the open transaction.
+LOG = record(
+    ("edits", EDIT, MAX_EDITS),
+    ("size", "i8"),
+    ("stamp", "i8"),
+    ("gates_before", "i8"),
+    ("nets_before", "i8"),
+)
+
+# The gates that are timed again after a transaction, and their timing before it.
+REGION = record(
+    ("gates", "i4", MAX_REGION),
+    ("saved", SAVED, MAX_REGION),
+    ("size", "i8"),
+    ("gained", "f8"),  # the change in the weight of all paths, as the region's edge shows it
+)
+
+# The functions that a rewrite may build on. The leaves come first.
+WINDOW = record(
+    ("divisors", DIVISOR, MAX_DIVISORS),
+    ("size", "i8"),
+    ("leaves", "i8"),
+    ("stamp", "i8"),
+)
+
+# A cell that is being fitted to the window: its pins' divisors so far, and the undecided cases.
+FIT = record(("pins", "i4", PINS), ("cases", "i4"), ("rows", "i8", ROWS), ("minterms", "i8", ROWS))
+RESULT, HELPER, INVERTER = range(3)
+
+# Moves and families are drawn uniformly, so each is repeated by its weight.
+DRAWS = record(
+    ("moves", "i4", ROULETTE),
+    ("families", "i4", ROULETTE),
+    ("tried", "i8", len(MOVES)),
+    ("accepted", "i8", len(MOVES)),
+)
+
+# Each holds nothing between two calls of the kernel that uses it.
+SCRATCH = record(
+    ("waiting", "i4", MAX_GATES),  # for each gate, its inputs that are not sorted yet
+    ("sweep", "i4", MAX_NETS),  # the nets of a sweep, in order
+    ("stack", "i4", MAX_NETS),
+    ("pins", "i4", PINS),  # a net or a divisor for each input of one cell
+    ("signals", "i4", PINS + 2 * FORM_GATES),
+    ("values", "i8", ROWS),
+    ("through", "f8", (PINS, 2)),  # the weight of the paths through each pin and edge
+    ("sloped", "f8", (PINS, 2)),  # the same, each times its delay per slew
+)
+
+# One record holds it all, so that a call passes one pointer and every offset is a constant. With
+# a tuple of arrays, kernels compile and run several times slower. Unused pages cost no memory.
+GRAPH = record(
+    ("gates", GATE, MAX_GATES),
+    ("nets", NET, MAX_NETS),
+    ("order", "i4", MAX_GATES),  # the live gates, from inputs to outputs
     ("gates_used", "i8"),
     ("nets_used", "i8"),
     ("ordered", "i8"),
-    ("transaction", "i8"),
-    ("edits", "i8"),
-    ("gates_before", "i8"),
-    ("nets_before", "i8"),
-    ("touched", "i8"),
-    ("divisors", "i8"),
-    ("leaves", "i8"),
-    ("window_stamp", "i8"),
-    ("inverter", "i4"),  # families
-    ("buffer", "i4"),
-    ("first_form", "i4", JOBS + 1),
-    ("signals", "i4", PINS + 2 * FORM_GATES),
-    ("values", "i8", 64),
-    ("moves", "i4", ROULETTE),  # drawn uniformly, so each is repeated by its weight
-    ("candidates", "i4", ROULETTE),
-    ("tried", "i8", 16),
-    ("accepted", "i8", 16),
-    ("region", "i4", 8 * MAX_EDITS),
-    ("sums", "f8", (PINS, 2, 2)),
-    ("pins", "i4", (3, PINS)),
-    ("cases", "i4", 2),
-    ("case_rows", "i8", (2, 64)),
-    ("case_minterms", "i8", (2, 64)),
+    ("stamp", "i8"),  # the last number that marked a set of gates or nets
+    ("random", "u8"),
+    ("cost", COST),
+    ("log", LOG),
+    ("window", WINDOW),
+    ("fits", FIT, 3),
+    ("draws", DRAWS),
+    ("region", REGION),
+    ("scratch", SCRATCH),
+    ("library", LIBRARY),
 )
 
 
-class Graph(mmap.mmap):
+def _layout(kind: np.dtype, start: int = 0) -> dict[str, Any]:
+    """For each field its shape, type and offset, or its own layout if it is a record."""
+    return {
+        name: _layout(own, start + at) if own.names else (own.shape, own.base, start + at)
+        for name, (own, at, *_) in (kind.fields or {}).items()
+    }
+
+
+class _Part:
+    """A record's fields as attributes: numbers, arrays that share its memory, and its parts."""
+
+    _memory: mmap.mmap
+    _fields: dict[str, Any]
+
+    def _field(self, name: str) -> Any:
+        place = self._fields.get(name)
+        if place is None:
+            raise AttributeError(name)
+        if type(place) is tuple:
+            return np.ndarray(place[0], place[1], self._memory, place[2])
+        part = _Part()
+        vars(part).update(_memory=self._memory, _fields=place)
+        return part
+
+    def __getattr__(self, name: str) -> Any:
+        field = self._field(name)
+        return field.item() if type(field) is np.ndarray and not field.ndim else field
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._field(name)[...] = value
+
+
+class Graph(_Part, mmap.mmap):
     """A `GRAPH` record: a netlist that can be edited and timed in place.
 
     Kernels see the record itself. NumPy's own records take milliseconds to hand over at this size.
     """
 
+    _fields = _layout(GRAPH)
+
     def __new__(cls) -> Self:
-        return super().__new__(cls, -1, GRAPH.itemsize, access=mmap.ACCESS_COPY)
+        return mmap.mmap.__new__(cls, -1, GRAPH.itemsize, access=mmap.ACCESS_COPY)
 
     @property
     def data(self) -> memoryview:
         """Where Numba looks for a record's bytes."""
         return memoryview(self)
 
-    def _field(self, name: str) -> np.ndarray:
-        kind, offset = _FIELDS[name][:2]
-        return np.ndarray(kind.shape, kind.base, self, offset)
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in _FIELDS:
-            raise AttributeError(name)
-        field = self._field(name)
-        return field if field.ndim else field.item()
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        self._field(name)[...] = value
+    @property
+    def _memory(self) -> mmap.mmap:  # type: ignore[override]
+        return self
 
 
-_FIELDS = dict(GRAPH.fields or {})
 _NUMBA_TYPE = from_dtype(GRAPH)
 typeof_impl.register(Graph)(lambda value, context: _NUMBA_TYPE)

@@ -1,14 +1,24 @@
 """A mapped netlist at rest, and its way into and out of the kernels' graph."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from paretolab.circuit.library.tables import PINS
 from paretolab.circuit.library.technology import Technology
 from paretolab.circuit.netlist.editing import attach_all, sort_gates
-from paretolab.circuit.netlist.graph import NONE, PINS, Graph
-from paretolab.circuit.timing.static import time_all
+from paretolab.circuit.netlist.graph import (
+    MAX_GATES,
+    MAX_NETS,
+    NONE,
+    TOO_LARGE,
+    CapacityError,
+    Graph,
+)
+
+BIT_NET, BIT_COLUMN, BIT_INVERTED, BIT_FINAL = range(4)
+_TAGS = {BIT_COLUMN: "column", BIT_INVERTED: "inverted", BIT_FINAL: "final"}
+"""The fields of a net that hold each."""
 
 
 @dataclass(frozen=True)
@@ -23,39 +33,32 @@ class Netlist:
     """(gates, 2)."""
     outputs: np.ndarray
     """The net of each output bit."""
-    heap_bits: np.ndarray
+    heap_bits: np.ndarray = field(default_factory=lambda: np.zeros((0, 4), int))
     """(bits, 4): net, column, whether it is inverted, and whether the final adder takes it."""
 
-
-@dataclass(frozen=True)
-class Timing:
-    area: float
-    delay_ns: float
-    within_limits: bool
-
-    def cost(self, price: float) -> tuple[bool, float]:
-        """Orders designs at a price in area per ns, with those past a limit last."""
-        return not self.within_limits, self.area + price * self.delay_ns
-
-    def cost_by(self, deadline_ns: float) -> tuple[bool, float, float]:
-        """Orders designs by lateness, then by area, with those past a limit last."""
-        return not self.within_limits, max(self.delay_ns, deadline_ns), self.area
+    @property
+    def final_bits(self) -> np.ndarray:
+        """The rows of `heap_bits` that the final adder takes."""
+        return np.asarray(self.heap_bits[self.heap_bits[:, BIT_FINAL] == 1])
 
 
 def empty_graph(technology: Technology) -> Graph:
     g = Graph()
-    for field in ("cells", "arcs", "families", "wires"):
-        table = getattr(technology, field)
-        getattr(g, field)[: len(table)].view(np.uint8)[:] = table.view(np.uint8)
-    g.output_cell, g.margin = technology.output_cell, 1
+    for name in ("cells", "arcs", "families", "wires"):
+        table = getattr(technology, name)
+        getattr(g.library, name)[: len(table)].view(np.uint8)[:] = table.view(np.uint8)
+    g.library.output_cell, g.cost.margin = technology.output_cell, 1
     return g
 
 
 def load(g: Graph, netlist: Netlist, technology: Technology, starts_ns: np.ndarray) -> None:
-    """Replace the graph's contents. `starts_ns` comes from `input_starts`."""
+    """Replace the graph's contents. `starts_ns` comes from `Technology.input_starts`."""
     inputs, outputs = len(starts_ns), len(netlist.outputs)
     sources = max(inputs, int(netlist.outs.max(initial=0)) + 1)
-    gates, nets = g.gates[: inputs + len(netlist.cells) + outputs], g.nets[: sources + inputs]
+    count = inputs + len(netlist.cells) + outputs
+    if count > MAX_GATES or sources + inputs > MAX_NETS:
+        raise CapacityError(TOO_LARGE)
+    gates, nets = g.gates[:count], g.nets[: sources + inputs]
     gates.view(np.uint8)[:] = 0
     nets.view(np.uint8)[:] = 0
     g.gates_used, g.nets_used = len(gates), len(nets)
@@ -70,8 +73,8 @@ def load(g: Graph, netlist: Netlist, technology: Technology, starts_ns: np.ndarr
     logic["cell"], logic["ins"], logic["outs"] = netlist.cells, netlist.ins, netlist.outs
     loads["cell"], loads["port"] = technology.output_cell, np.arange(outputs)
     loads["ins"][:, 0] = netlist.outputs
-    for i, field in enumerate(("column", "inverted", "final"), start=1):
-        nets[field][netlist.heap_bits[:, 0]] = netlist.heap_bits[:, i]
+    for i, tag in _TAGS.items():
+        nets[tag][netlist.heap_bits[:, BIT_NET]] = netlist.heap_bits[:, i]
     attach_all(g)
     if sort_gates(g):
         raise ValueError("the netlist has a loop")
@@ -79,10 +82,14 @@ def load(g: Graph, netlist: Netlist, technology: Technology, starts_ns: np.ndarr
 
 def extract(g: Graph) -> Netlist:
     """The netlist in a sorted graph, with its gates in order and its nets numbered afresh."""
-    order = g.order[0, : g.ordered]
+    order = g.order[: g.ordered]
     cells, ports = g.gates["cell"][order], g.gates["port"][order]
-    ins = np.where(np.arange(PINS) < g.cells["inputs"][cells, None], g.gates["ins"][order], NONE)
-    outs = np.where(np.arange(2) < g.cells["outputs"][cells, None], g.gates["outs"][order], NONE)
+    ins = np.where(
+        np.arange(PINS) < g.library.cells["inputs"][cells, None], g.gates["ins"][order], NONE
+    )
+    outs = np.where(
+        np.arange(2) < g.library.cells["outputs"][cells, None], g.gates["outs"][order], NONE
+    )
     logic, ends = ports == NONE, outs[:, 0] == NONE
     starts = ~logic & ~ends
     kept = np.concatenate([outs[starts, 0][np.argsort(ports[starts])], outs[logic].ravel()])
@@ -90,7 +97,7 @@ def extract(g: Graph) -> Netlist:
     renamed = np.full(g.nets_used + 1, NONE, np.int32)  # the last entry is NONE's
     renamed[kept] = np.arange(len(kept))
     bits = kept[g.nets["column"][kept] != NONE]
-    tags = [g.nets[field][bits] for field in ("column", "inverted", "final")]
+    tags = [g.nets[tag][bits] for tag in _TAGS.values()]
     return Netlist(
         cells=cells[logic],
         ins=renamed[ins[logic]],
@@ -100,17 +107,7 @@ def extract(g: Graph) -> Netlist:
     )
 
 
-def input_starts(technology: Technology, arrivals_ns: Sequence[float]) -> np.ndarray:
-    """(inputs, 2): when each driving cell's own input rises and falls."""
-    return np.asarray(np.array(arrivals_ns)[:, None] - technology.intrinsic_ns)
-
-
 def graph_of(netlist: Netlist, technology: Technology, starts_ns: np.ndarray) -> Graph:
     g = empty_graph(technology)
     load(g, netlist, technology, starts_ns)
     return g
-
-
-def timing_of(g: Graph) -> Timing:
-    area, delay_ns, excess = time_all(g, 0.0)
-    return Timing(round(area, 6), delay_ns, excess == 0)

@@ -1,4 +1,4 @@
-"""Simulated annealing of a mapped netlist, for the least area + price * delay."""
+"""Simulated annealing of a mapped netlist, for the least area + delay_weight * delay."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from paretolab.circuit.mapping.mapper import Toolkit
-from paretolab.circuit.netlist.graph import ROULETTE, Graph
-from paretolab.circuit.netlist.netlist import Netlist, Timing, extract, load, timing_of
-from paretolab.circuit.optimisation.moves import MOVES, sweep
+from paretolab.circuit.mapping.toolkit import Toolkit
+from paretolab.circuit.netlist.graph import MAX_GATES, MOVES, ROULETTE, CapacityError, Graph
+from paretolab.circuit.netlist.netlist import BIT_COLUMN, BIT_NET, Netlist, extract, load
+from paretolab.circuit.optimisation.moves import sweep
 from paretolab.circuit.timing.static import time_all, weigh_all
+from paretolab.circuit.timing.summary import Timing, timing_of
 
 MOVE_WEIGHTS = {
     "resize": 1.0,
@@ -25,6 +26,7 @@ MOVE_WEIGHTS = {
 _MARGIN = 0.96
 _ATTEMPTS = 3
 _STEERING = 0.15
+_MAX_ANNEALED = MAX_GATES // 2  # removed gates keep their places until they are as many as the rest
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Design:
 def anneal(
     toolkit: Toolkit,
     netlist: Netlist,
-    price: float,
+    delay_weight: float,
     schedule: Schedule,
     seed: int,
     stopping: Callable[[], bool] = bool,
@@ -56,18 +58,15 @@ def anneal(
 ) -> Design:
     """The best design that was passed, which is never worse than `netlist`.
 
-    With a deadline, the best is the smallest that meets it. The price then rises while the design
-    is late and falls while it is early.
+    With a deadline, the best is the smallest that meets it. The delay weight then rises while
+    the design is late and falls while it is early.
     """
 
     def rank(timing: Timing) -> tuple[float, ...]:
-        return timing.cost(price) if deadline_ns is None else timing.cost_by(deadline_ns)
+        return timing.cost(delay_weight) if deadline_ns is None else timing.cost_by(deadline_ns)
 
-    g = toolkit.graph(seed)
-    g.moves = _roulette(np.array([schedule.moves.get(move, 0) for move in MOVES]))
-    g.price = steady = price
-    g.penalty += 0.3 * price * toolkit.unit_ns
-    bits, starts = _reload(g, toolkit, netlist)
+    g, bits, starts = prepared(toolkit, netlist, delay_weight, schedule.moves, seed)
+    steady = delay_weight
     best = Design(netlist, _timing(g))
     crossing_from = round(schedule.adders_until * schedule.sweeps)
 
@@ -76,14 +75,13 @@ def anneal(
             break
         if i == crossing_from:
             netlist = extract(g)
-            final = netlist.heap_bits[netlist.heap_bits[:, 3] == 1]
-            bits, starts = _reload(g, toolkit, replace(netlist, heap_bits=final))
+            bits, starts = _reload(g, toolkit, replace(netlist, heap_bits=netlist.final_bits))
         elif g.gates_used > 2 * g.ordered:
             bits, starts = _reload(g, toolkit, extract(g))
         progress = i / max(schedule.sweeps - 1, 1)
         softness = toolkit.unit_ns * _between(schedule.softness, progress)
-        g.temperature = toolkit.unit_area * _between(schedule.temperature, progress)
-        g.softness, g.margin = softness, _MARGIN
+        g.cost.temperature = toolkit.unit_area * _between(schedule.temperature, progress)
+        g.cost.softness, g.cost.margin = softness, _MARGIN
         weigh_all(g, time_all(g, softness)[1])
         sweep(g, _ATTEMPTS, bits, starts)
         timing = _timing(g)
@@ -91,9 +89,28 @@ def anneal(
             best = Design(extract(g), timing)
         if deadline_ns is not None:
             lateness = min(max((timing.delay_ns - deadline_ns) / toolkit.unit_ns, -1), 1)
-            steady = min(max(steady * math.exp(_STEERING * lateness), price / 20), price * 20)
-            g.price = steady * math.exp(4 * _STEERING * lateness)
+            steady = min(
+                max(steady * math.exp(_STEERING * lateness), delay_weight / 20), delay_weight * 20
+            )
+            g.cost.delay_weight = steady * math.exp(4 * _STEERING * lateness)
     return best
+
+
+def prepared(
+    toolkit: Toolkit, netlist: Netlist, delay_weight: float, moves: Mapping[str, float], seed: int
+) -> tuple[Graph, np.ndarray, np.ndarray]:
+    """A graph that holds the netlist, with the `bits` and `starts` that `sweep` takes."""
+    g = toolkit.graph(seed)
+    g.draws.moves = _roulette(np.array([moves.get(move, 0) for move in MOVES]))
+    g.cost.delay_weight = delay_weight
+    g.cost.penalty += 0.3 * delay_weight * toolkit.unit_ns
+    bits, starts = _reload(g, toolkit, netlist)
+    if g.gates_used > _MAX_ANNEALED:
+        raise CapacityError(
+            f"the netlist has {g.gates_used:,} gates, and refinement takes up to "
+            f"{_MAX_ANNEALED:,}. Design a smaller circuit, or allow the library's adder cells."
+        )
+    return g, bits, starts
 
 
 def compile_kernels() -> None:
@@ -102,7 +119,7 @@ def compile_kernels() -> None:
 
 
 def _timing(g: Graph) -> Timing:
-    g.margin = (1 + _MARGIN) / 2
+    g.cost.margin = (1 + _MARGIN) / 2
     return timing_of(g)
 
 
@@ -126,9 +143,9 @@ def _reload(g: Graph, toolkit: Toolkit, netlist: Netlist) -> tuple[np.ndarray, n
     prior = (toolkit.unit_area / np.maximum(smallest["area"], toolkit.unit_area)) ** 2.5
     usable = (smallest["outputs"] == 1) & (smallest["inputs"] > 0)
     prior, uses = prior * usable, np.sqrt(uses) * usable
-    g.candidates = _roulette(prior / prior.sum() + uses / max(uses.sum(), 1))
+    g.draws.families = _roulette(prior / prior.sum() + uses / max(uses.sum(), 1))
 
-    columns = netlist.heap_bits[:, 1]
+    columns = netlist.heap_bits[:, BIT_COLUMN]
     order = np.argsort(columns, kind="stable")
     starts = columns[order].searchsorted(np.arange(len(netlist.outputs) + 1))
-    return netlist.heap_bits[order, 0].astype(np.int64), starts
+    return netlist.heap_bits[order, BIT_NET].astype(np.int64), starts

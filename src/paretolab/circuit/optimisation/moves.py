@@ -18,7 +18,8 @@ from paretolab.circuit.netlist.editing import (
     reconnect,
     sort_gates,
 )
-from paretolab.circuit.netlist.graph import MAX_EDITS, NONE, ROULETTE, Graph
+from paretolab.circuit.netlist.graph import MAX_EDITS, MOVES, NONE, ROULETTE, Graph
+from paretolab.circuit.netlist.pins import gate_of, next_sink
 from paretolab.circuit.optimisation.fitting import some_size
 from paretolab.circuit.optimisation.rewriting import (
     MAX_MOVED_SINKS,
@@ -31,14 +32,13 @@ from paretolab.circuit.optimisation.rewriting import (
 from paretolab.circuit.timing.incremental import judge, try_cell
 from paretolab.circuit.timing.static import pin_weight, time_gate
 
-MOVES = ("resize", "swap_pins", "buffer", "rewire", "refit", "eliminate", "flip", "reform")
 RESIZE, SWAP_PINS, BUFFER, REWIRE, REFIT, ELIMINATE, FLIP, REFORM = range(len(MOVES))
 
 
 @inner
 def _resize(g: Graph, index: int) -> bool:
     gate = g.gates[index]
-    family = g.families[g.cells[gate.cell].family]
+    family = g.library.families[g.library.cells[gate.cell].family]
     cell = gate.cell + (1 + (uniform(g) < 0.2)) * (2 * below(g, 2) - 1)
     if gate.port != NONE or not family.first <= cell < family.first + family.count:
         return False
@@ -48,7 +48,7 @@ def _resize(g: Graph, index: int) -> bool:
 @inner
 def _swap_pins(g: Graph, index: int) -> bool:
     gate = g.gates[index]
-    cell = g.cells[gate.cell]
+    cell = g.library.cells[gate.cell]
     if cell.inputs < 2:
         return False
     one = below(g, cell.inputs)
@@ -75,24 +75,24 @@ def _buffer(g: Graph, net: int) -> bool:
     fanout, driver = g.nets[net].fanout, g.gates[g.nets[net].driver]
     pin = g.nets[net].first
     for _ in range(below(g, fanout)):
-        pin = g.gates[pin >> 3].next[pin & 7]
+        pin = next_sink(g, pin)
     threshold = _criticality(g, net, pin) if uniform(g) < 0.8 else math.inf
     share = 0.5 if threshold == math.inf and uniform(g) < 0.5 else 1.0
-    moved, count, pin = g.order[1], 0, g.nets[net].first
+    moved, count, pin = g.scratch.stack, 0, g.nets[net].first
     while pin != NONE and count < MAX_MOVED_SINKS:
         if _criticality(g, net, pin) <= threshold and uniform(g) < share:
             moved[count] = pin
             count += 1
-        pin = g.gates[pin >> 3].next[pin & 7]
+        pin = next_sink(g, pin)
     if not count:
         return False
     begin(g)
     copyable = driver.port == NONE and g.nets[net].column == NONE and count < fanout
-    if copyable and g.cells[driver.cell].outputs == 1 and uniform(g) < 0.5:
-        cell = some_size(g, g.cells[driver.cell].family, count // 5)
+    if copyable and g.library.cells[driver.cell].outputs == 1 and uniform(g) < 0.5:
+        cell = some_size(g, g.library.cells[driver.cell].family, count // 5)
         target = g.gates[add_gate(g, cell, driver.ins)].outs[0]
     else:
-        target = add_repeater(g, some_size(g, g.buffer, min(count // 6, 2)), net)
+        target = add_repeater(g, some_size(g, g.library.buffer, min(count // 6, 2)), net)
     for i in range(count):
         reconnect(g, moved[i], target)
     return judge(g)
@@ -101,7 +101,7 @@ def _buffer(g: Graph, net: int) -> bool:
 @inner
 def _feeds(g: Graph, source: int, target: int) -> bool:
     """Whether one bit of a column depends on another. Carries never come back, so stop at them."""
-    stack, size, stamp = g.order[1], 1, new_stamp(g)
+    stack, size, stamp = g.scratch.stack, 1, new_stamp(g)
     stack[0] = source
     while size:
         size -= 1
@@ -111,13 +111,13 @@ def _feeds(g: Graph, source: int, target: int) -> bool:
         carried = net.column > g.nets[source].column
         pin = NONE if carried or net.final else net.first
         while pin != NONE:
-            gate = g.gates[pin >> 3]
+            gate = g.gates[gate_of(pin)]
             if gate.mark != stamp:
                 gate.mark = stamp
-                for output in range(g.cells[gate.cell].outputs):
+                for output in range(g.library.cells[gate.cell].outputs):
                     stack[size] = gate.outs[output]
                     size += 1
-            pin = gate.next[pin & 7]
+            pin = next_sink(g, pin)
     return False
 
 
@@ -172,20 +172,20 @@ def sweep(g: Graph, attempts: int, bits: np.ndarray, starts: np.ndarray) -> None
     In that order, arrivals stay fresh behind the sweep and weights stay valid ahead of it. `bits`
     are the nets of the heap by column, and `starts` says where each column's begin.
     """
-    nets, count = g.order[2], 0
+    nets, count = g.scratch.sweep, 0
     for position in range(g.ordered):
-        gate = g.gates[g.order[0, position]]
-        for output in range(g.cells[gate.cell].outputs):
+        gate = g.gates[g.order[position]]
+        for output in range(g.library.cells[gate.cell].outputs):
             nets[count] = gate.outs[output]
             count += 1
     for i in range(count):
         net = nets[i]
         if g.nets[net].driver != NONE:
-            time_gate(g, g.nets[net].driver, g.softness)
+            time_gate(g, g.nets[net].driver, g.cost.softness)
         for _ in range(attempts):
             room = min(len(g.gates) - g.gates_used, len(g.nets) // 2 - g.nets_used // 2)
             if g.nets[net].driver != NONE and g.nets[net].fanout and room > MAX_EDITS:
-                move = g.moves[below(g, ROULETTE)]
-                g.tried[move] += 1
-                g.accepted[move] += _attempt(g, move, net, bits, starts)
+                move = g.draws.moves[below(g, ROULETTE)]
+                g.draws.tried[move] += 1
+                g.draws.accepted[move] += _attempt(g, move, net, bits, starts)
     sort_gates(g)

@@ -1,9 +1,10 @@
 """Refining trees into a whole front of netlists.
 
-A point of the front is the cheapest design at some price of delay. Every start is first mapped and
-briefly annealed at a ladder of prices. In each later round, each price takes the best design that
-any price has found so far and anneals it further. Prices reach only the front's convex corners, so
-a last round fills in between them: it shrinks designs until they just meet slower deadlines.
+A point of the front is the design with the least area + weight * delay, for some delay weight: the
+Lagrange multiplier of a limit on delay. Every start is first mapped and briefly annealed at a
+ladder of weights. In each later round, each weight takes the best design that any has found so far
+and anneals it further. Weights reach only the front's convex corners, so a last round fills in
+between them: it shrinks designs until they just meet slower deadlines.
 """
 
 import logging
@@ -19,16 +20,19 @@ from paretolab.analysis.fronts import on_front
 from paretolab.circuit.arithmetic.heap import Heap
 from paretolab.circuit.arithmetic.tree import Tree, tdm
 from paretolab.circuit.library.bench import Bench
-from paretolab.circuit.mapping.mapper import Mapper, Style, Toolkit
-from paretolab.circuit.netlist.netlist import Netlist, Timing, extract, timing_of
+from paretolab.circuit.mapping.mapper import Mapper, Style
+from paretolab.circuit.mapping.toolkit import Toolkit
+from paretolab.circuit.netlist.netlist import Netlist, extract
 from paretolab.circuit.optimisation.annealing import MOVE_WEIGHTS, Design, Schedule, anneal
+from paretolab.circuit.problem.datapath import Variant
 from paretolab.circuit.settings.evaluation import Effort, ParetoSettings, Refinement
+from paretolab.circuit.timing.summary import Timing, timing_of
 from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
 log = logging.getLogger(__name__)
 
-_RELATIVE_PRICES = (0.04, 12.0)
+_RELATIVE_WEIGHTS = (0.04, 12.0)
 _SHARES_OF_LIMIT = (1, 0.997, 0.99, 0.98)  # sign-off may find a design a little slower
 _MOVES_OF: dict[Refinement, tuple[str, ...]] = {
     "mapping": ("refit", "eliminate", "flip", "reform"),
@@ -40,7 +44,7 @@ _MOVES_OF: dict[Refinement, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Start:
-    name: str
+    variant: Variant
     heap: Heap
     tree: Tree
 
@@ -52,16 +56,16 @@ class _Round:
     by_deadline: bool = False
 
 
-def _scouting(prices: int, sweeps: int) -> _Round:
-    return _Round(prices, Schedule(sweeps, (0.15, 0.04), (0.4, 0.15), adders_until=1))
+def _scouting(weights: int, sweeps: int) -> _Round:
+    return _Round(weights, Schedule(sweeps, (0.15, 0.04), (0.4, 0.15), adders_until=1))
 
 
-def _shaping(prices: int, sweeps: int) -> _Round:
-    return _Round(prices, Schedule(sweeps, (0.25, 0.05), (0.4, 0.1), adders_until=1))
+def _shaping(weights: int, sweeps: int) -> _Round:
+    return _Round(weights, Schedule(sweeps, (0.25, 0.05), (0.4, 0.1), adders_until=1))
 
 
-def _polishing(prices: int, sweeps: int) -> _Round:
-    return _Round(prices, Schedule(sweeps, (0.12, 0.02), (0.25, 0.06), adders_until=0.3))
+def _polishing(weights: int, sweeps: int) -> _Round:
+    return _Round(weights, Schedule(sweeps, (0.12, 0.02), (0.25, 0.06), adders_until=0.3))
 
 
 def _filling(deadlines: int, sweeps: int) -> _Round:
@@ -82,7 +86,7 @@ def refine(
 ) -> list[tuple[Start, Netlist]]:
     """Every design that a round ended with. They do not depend on the number of threads."""
     toolkit = Toolkit(bench, one_size="sizing" in settings.without)
-    natural = Mapper(toolkit, bench.heap).natural_price(tdm(bench.heap.heights))
+    natural = Mapper(toolkit, bench.heap).natural_delay_weight(tdm(bench.heap.heights))
     left_out = {move for part in settings.without for move in _MOVES_OF[part]}
     moves = {move: weight for move, weight in MOVE_WEIGHTS.items() if move not in left_out}
     found = _restored(context.checkpoint.load())
@@ -90,26 +94,28 @@ def refine(
     def stopping() -> bool:
         return context.checkpoint.stop_requested
 
-    def scout(start: int, price: float, schedule: Schedule, seed: int) -> tuple[int, Design]:
-        mapped = _best_mapping(toolkit, starts[start], price, settings, seed)
-        return improve(start, mapped, price, schedule, seed)
+    def scout(start: int, delay_weight: float, schedule: Schedule, seed: int) -> tuple[int, Design]:
+        mapped = _best_mapping(toolkit, starts[start], delay_weight, settings, seed)
+        return improve(start, mapped, delay_weight, schedule, seed)
 
     def improve(
         start: int,
         design: Design,
-        price: float,
+        delay_weight: float,
         schedule: Schedule,
         seed: int,
         deadline_ns: float | None = None,
     ) -> tuple[int, Design]:
-        return start, anneal(toolkit, design.netlist, price, schedule, seed, stopping, deadline_ns)
+        return start, anneal(
+            toolkit, design.netlist, delay_weight, schedule, seed, stopping, deadline_ns
+        )
 
     done, rounds = 0, _ROUNDS[settings.effort]
-    low, high = (natural * relative for relative in _RELATIVE_PRICES)
+    low, high = (natural * relative for relative in _RELATIVE_WEIGHTS)
     for number, round_ in enumerate(rounds):
         known, schedule = found[:done], replace(round_.schedule, moves=moves)
         lowest = _lowest_useful(known, low, high, settings.max_delay_ns) if number > 1 else low
-        prices = np.geomspace(high, lowest, round_.points).tolist()
+        delay_weights = np.geomspace(high, lowest, round_.points).tolist()
         tasks: list[Callable[[Schedule, int], tuple[int, Design]]]
         if round_.by_deadline:
             tasks = [
@@ -117,10 +123,13 @@ def refine(
                 for deadline in _deadlines(known, round_.points, settings.max_delay_ns)
             ]
         elif known:
-            tasks = [partial(improve, *_cheapest(known, price), price) for price in prices]
+            tasks = [
+                partial(improve, *_cheapest(known, delay_weight), delay_weight)
+                for delay_weight in delay_weights
+            ]
         else:
-            chosen = _promising(toolkit, starts, prices, settings.designs)
-            tasks = [partial(scout, start, price) for start, price in chosen]
+            chosen = _promising(toolkit, starts, delay_weights, settings.designs)
+            tasks = [partial(scout, start, delay_weight) for start, delay_weight in chosen]
         seeds = context.rng("refinement", number).integers(1, 2**62, len(tasks)).tolist()
         left = list(zip(tasks, seeds, strict=True))[len(found) - done :]
         with ThreadPoolExecutor(context.threads) as pool:
@@ -139,22 +148,22 @@ def refine(
 
 
 def _promising(
-    toolkit: Toolkit, starts: Sequence[Start], prices: list[float], count: int
+    toolkit: Toolkit, starts: Sequence[Start], delay_weights: list[float], count: int
 ) -> list[tuple[int, float]]:
-    """For each price and each kind of heap, the `count` starts whose greedy mapping costs least."""
+    """For each weight and each heap, the `count` starts whose greedy mapping costs least."""
     chosen = []
-    for name, heap in {start.name: start.heap for start in starts}.items():
+    for variant, heap in {start.variant: start.heap for start in starts}.items():
         mapper = Mapper(toolkit, heap)
-        own = [i for i, start in enumerate(starts) if start.name == name]
-        for price in prices:
-            timings = {i: timing_of(mapper.map(starts[i].tree, price)) for i in own}
-            ranked = sorted(own, key=lambda i: timings[i].cost(price))
-            chosen += [(i, price) for i in islice(cycle(ranked), count)]
+        own = [i for i, start in enumerate(starts) if start.variant == variant]
+        for delay_weight in delay_weights:
+            timings = {i: timing_of(mapper.map(starts[i].tree, delay_weight)) for i in own}
+            ranked = sorted(own, key=lambda i: timings[i].cost(delay_weight))
+            chosen += [(i, delay_weight) for i in islice(cycle(ranked), count)]
     return chosen
 
 
 def _best_mapping(
-    toolkit: Toolkit, start: Start, price: float, settings: ParetoSettings, seed: int
+    toolkit: Toolkit, start: Start, delay_weight: float, settings: ParetoSettings, seed: int
 ) -> Design:
     mapper = Mapper(toolkit, start.heap, seed)
     style = Style(
@@ -163,31 +172,31 @@ def _best_mapping(
     )
 
     def mapped(style: Style) -> Design:
-        g = mapper.map(start.tree, price, style)
+        g = mapper.map(start.tree, delay_weight, style)
         return Design(extract(g), timing_of(g))
 
     if settings.effort == "none":
         return mapped(style)
     factors = (0,) if "mapping" in settings.without else (0.3, 1, 3)
-    styles = [replace(style, adder_price=factor) for factor in factors]
-    style = min(styles, key=lambda style: mapped(style).timing.cost(price))
+    styles = [replace(style, adder_factor=factor) for factor in factors]
+    style = min(styles, key=lambda style: mapped(style).timing.cost(delay_weight))
     trials = 2000 if settings.effort in ("light", "quick") else 20_000
-    designs = (mapped(replace(style, prefix_price=f, prefix_trials=trials)) for f in (0.5, 1, 2))
-    return min(designs, key=lambda design: design.timing.cost(price))
+    designs = (mapped(replace(style, prefix_factor=f, prefix_trials=trials)) for f in (0.5, 1, 2))
+    return min(designs, key=lambda design: design.timing.cost(delay_weight))
 
 
-def _cheapest(known: list[tuple[int, Design]], price: float) -> tuple[int, Design]:
-    return min(known, key=lambda entry: entry[1].timing.cost(price))
+def _cheapest(known: list[tuple[int, Design]], delay_weight: float) -> tuple[int, Design]:
+    return min(known, key=lambda entry: entry[1].timing.cost(delay_weight))
 
 
 def _lowest_useful(
     known: list[tuple[int, Design]], low: float, high: float, max_delay_ns: float | None
 ) -> float:
-    """A little below the price at which designs start to meet the delay limit."""
+    """A little below the delay weight at which designs start to meet the delay limit."""
     if max_delay_ns is None:
         return low
-    prices = np.geomspace(low, high, 50).tolist()
-    meeting = (p for p in prices if _cheapest(known, p)[1].timing.delay_ns <= max_delay_ns)
+    delay_weights = np.geomspace(low, high, 50).tolist()
+    meeting = (w for w in delay_weights if _cheapest(known, w)[1].timing.delay_ns <= max_delay_ns)
     return max(low, next(meeting, high) / 2)
 
 
@@ -211,12 +220,14 @@ def _deadlines(
 def _start_for(
     deadline_ns: float, known: list[tuple[int, Design]], low: float, high: float
 ) -> tuple[int, Design, float]:
-    """The design that does best under a deadline, and the price at which it competes best."""
+    """The best design under a deadline, and the delay weight at which it competes best."""
     start, design = min(known, key=lambda entry: entry[1].timing.cost_by(deadline_ns))
-    prices = np.geomspace(low, high, 50)
-    costs = np.array([other.timing.area + prices * other.timing.delay_ns for _, other in known])
-    regret = (design.timing.area + prices * design.timing.delay_ns) / costs.min(axis=0)
-    return start, design, float(np.median(prices[regret <= regret.min() + 1e-3]))
+    delay_weights = np.geomspace(low, high, 50)
+    costs = np.array(
+        [other.timing.area + delay_weights * other.timing.delay_ns for _, other in known]
+    )
+    regret = (design.timing.area + delay_weights * design.timing.delay_ns) / costs.min(axis=0)
+    return start, design, float(np.median(delay_weights[regret <= regret.min() + 1e-3]))
 
 
 def _state(found: list[tuple[int, Design]]) -> State:

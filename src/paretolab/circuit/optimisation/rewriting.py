@@ -1,6 +1,7 @@
 """Moves that change which cells compute a net. Each says whether it was kept."""
 
 from paretolab.circuit.compiling import inner
+from paretolab.circuit.library.tables import PINS
 from paretolab.circuit.mapping.stamping import stamp
 from paretolab.circuit.netlist.chance import below, uniform
 from paretolab.circuit.netlist.editing import (
@@ -12,7 +13,8 @@ from paretolab.circuit.netlist.editing import (
     new_net,
     remove_unused,
 )
-from paretolab.circuit.netlist.graph import JOB_FULL_ADDER, NONE, PINS, Graph
+from paretolab.circuit.netlist.graph import JOB_FULL_ADDER, NONE, Graph
+from paretolab.circuit.netlist.pins import gate_of, next_sink
 from paretolab.circuit.optimisation.fitting import fit, pick, realise, some_size
 from paretolab.circuit.optimisation.window import VARIABLES, apply, find_inputs, open_window
 from paretolab.circuit.timing.incremental import judge
@@ -24,49 +26,49 @@ _MAX_REFITTED_SINKS = 4
 @inner
 def _function_of(g: Graph, net: int) -> int:
     """The truth table of a net whose driver is the open window's root."""
-    index, slots = g.nets[net].driver, g.pins[2]
+    index, slots = g.nets[net].driver, g.scratch.pins
     gate = g.gates[index]
     find_inputs(g, index, slots)
-    cell = g.cells[gate.cell]
+    cell = g.library.cells[gate.cell]
     return apply(g, cell.function[int(gate.outs[0] != net)], slots, cell.inputs)
 
 
 @inner
 def _rank(g: Graph, net: int) -> int:
     cell = g.gates[g.nets[net].driver].cell
-    return cell - g.families[g.cells[cell].family].first
+    return cell - g.library.families[g.library.cells[cell].family].first
 
 
 @inner
 def _repeats_driver(g: Graph, net: int, slot: int) -> bool:
-    gate, divisor = g.gates[g.nets[net].driver], g.window[slot]
+    gate, divisor = g.gates[g.nets[net].driver], g.window.divisors[slot]
     same = gate.cell == divisor.cell
-    for pin in range(g.cells[divisor.cell].inputs if same else 0):
-        same &= gate.ins[pin] == g.window[divisor.ins[pin]].net
+    for pin in range(g.library.cells[divisor.cell].inputs if same else 0):
+        same &= gate.ins[pin] == g.window.divisors[divisor.ins[pin]].net
     return same
 
 
 @inner
 def _redrive(g: Graph, net: int, table: int, tries: int, helpers: int, invert: bool) -> bool:
     """Give the net a new driver that computes `table` in the open window, if one is found."""
-    planned = g.divisors
+    planned = g.window.size
     for _ in range(tries):
         slot = fit(g, table, _rank(g, net), helpers, invert)
         if slot != NONE and not _repeats_driver(g, net, slot):
             exchange_drivers(g, net, realise(g, slot))
             return True
-        g.divisors = planned
+        g.window.size = planned
     return False
 
 
 @inner
 def _bypass(g: Graph, net: int, table: int) -> bool:
     """Hand the net's sinks to a divisor that has its function, if there is one."""
-    if g.nets[net].column != NONE or g.nets[net].fanout + g.edits > MAX_MOVED_SINKS:
+    if g.nets[net].column != NONE or g.nets[net].fanout + g.log.size > MAX_MOVED_SINKS:
         return False
     slot = pick(g, table, ~table, 0, 0, 0, False)
     if slot != NONE:
-        move_sinks(g, net, g.window[slot].net)
+        move_sinks(g, net, g.window.divisors[slot].net)
     return slot != NONE
 
 
@@ -82,12 +84,12 @@ def refit(g: Graph, net: int) -> bool:
     """Compute the net in some other way."""
     if not _open_around(g, g.nets[net].driver, NONE):
         return False
-    table, existing = _function_of(g, net), g.divisors
+    table, existing = _function_of(g, net), g.window.size
     begin(g)
     if _bypass(g, net, table) and judge(g):
         return True
     for attempt in range(4):
-        g.divisors = existing
+        g.window.size = existing
         begin(g)
         helpers = max(attempt - 1, 0) if uniform(g) < 0.8 else 1
         if _redrive(g, net, table, 5, helpers, attempt > 0 and uniform(g) < 0.3) and judge(g):
@@ -100,13 +102,13 @@ def _refit_sinks(g: Graph, net: int, helpers: int) -> None:
     """Rewrite as many of the net's sinks as possible to do without it."""
     skipped = 0
     for _ in range(min(g.nets[net].fanout, _MAX_REFITTED_SINKS)):
-        if g.nets[net].fanout <= skipped or g.edits > MAX_MOVED_SINKS:
+        if g.nets[net].fanout <= skipped or g.log.size > MAX_MOVED_SINKS:
             return
         pin = g.nets[net].first
         for _ in range(skipped):
-            pin = g.gates[pin >> 3].next[pin & 7]
-        root, done = pin >> 3, False
-        if g.cells[g.gates[root].cell].outputs == 1 and _open_around(g, root, net):
+            pin = next_sink(g, pin)
+        root, done = gate_of(pin), False
+        if g.library.cells[g.gates[root].cell].outputs == 1 and _open_around(g, root, net):
             out = g.gates[root].outs[0]
             table = _function_of(g, out)
             done = (
@@ -127,13 +129,13 @@ def eliminate(g: Graph, net: int) -> bool:
         return False
     begin(g)
     _refit_sinks(g, net, below(g, 3))
-    return g.edits > 0 and judge(g)
+    return g.log.size > 0 and judge(g)
 
 
 @inner
 def complement_driver(g: Graph, net: int) -> bool:
     """Make the net carry its complement, if a way is found. Its sinks are the caller's business."""
-    if g.cells[g.gates[g.nets[net].driver].cell].outputs == 2 or not _open_around(
+    if g.library.cells[g.gates[g.nets[net].driver].cell].outputs == 2 or not _open_around(
         g, g.nets[net].driver, NONE
     ):
         return False
@@ -154,7 +156,7 @@ def flip(g: Graph, net: int) -> bool:
         return False
     parked = new_net(g)
     move_sinks(g, net, parked)
-    restored = add_repeater(g, some_size(g, g.inverter, g.nets[parked].fanout // 4), net)
+    restored = add_repeater(g, some_size(g, g.library.inverter, g.nets[parked].fanout // 4), net)
     move_sinks(g, parked, restored)
     _refit_sinks(g, restored, below(g, 2))
     kept = judge(g)
@@ -168,36 +170,43 @@ def reform(g: Graph, net: int) -> bool:
     root = g.nets[net].driver
     if g.gates[root].port != NONE or not open_window(g, root, 5, 24, NONE, True):
         return False
-    if g.leaves != 3 or g.nets[net].mark != g.window_stamp:
+    if g.window.leaves != 3 or g.nets[net].mark != g.window.stamp:
         return False
     a, b, c = VARIABLES[0], VARIABLES[1], VARIABLES[2]
-    total = g.window[g.nets[net].slot].table ^ a ^ b ^ c
+    total = g.window.divisors[g.nets[net].slot].table ^ a ^ b ^ c
     carry, pattern = NONE, 0
     for inverted in range(8 if total in (0, -1) else 0):
         x, y, z = a ^ -(inverted & 1), b ^ -(inverted >> 1 & 1), c ^ -(inverted >> 2)
-        for slot in range(3, g.divisors):
-            if g.window[slot].table == x & y | z & (x | y) and g.window[slot].net > carry:
-                carry, pattern = g.window[slot].net, inverted
+        for slot in range(3, g.window.size):
+            if (
+                g.window.divisors[slot].table == x & y | z & (x | y)
+                and g.window.divisors[slot].net > carry
+            ):
+                carry, pattern = g.window.divisors[slot].net, inverted
     if carry == NONE:
         return False
     total_inverted = (total ^ pattern ^ pattern >> 1 ^ pattern >> 2) & 1
     first, after = (
-        g.first_form[JOB_FULL_ADDER + pattern],
-        g.first_form[JOB_FULL_ADDER + pattern + 1],
+        g.library.first_form[JOB_FULL_ADDER + pattern],
+        g.library.first_form[JOB_FULL_ADDER + pattern + 1],
     )
     for _ in range(3):
         index, inverters = NONE, 3
         for _ in range(4):  # small forms come first, and those that need no inverter are best
             other = first + int((after - first) * uniform(g) ** 3)
-            needs = (g.forms[other].inverted[0] != total_inverted) + g.forms[other].inverted[1]
+            needs = (g.library.forms[other].inverted[0] != total_inverted) + g.library.forms[
+                other
+            ].inverted[1]
             if needs < inverters:
                 index, inverters = other, needs
         begin(g)
-        new_total, new_carry = stamp(g, index, g.window[0].net, g.window[1].net, g.window[2].net)
-        inverter = g.families[g.inverter].first
-        if g.forms[index].inverted[0] != total_inverted:
+        new_total, new_carry = stamp(
+            g, index, g.window.divisors[0].net, g.window.divisors[1].net, g.window.divisors[2].net
+        )
+        inverter = g.library.families[g.library.inverter].first
+        if g.library.forms[index].inverted[0] != total_inverted:
             new_total = add_repeater(g, inverter, new_total)
-        if g.forms[index].inverted[1]:
+        if g.library.forms[index].inverted[1]:
             new_carry = add_repeater(g, inverter, new_carry)
         exchange_drivers(g, net, new_total)
         exchange_drivers(g, carry, new_carry)

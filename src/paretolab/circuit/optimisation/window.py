@@ -8,9 +8,11 @@ import numpy as np
 
 from paretolab.circuit.compiling import inner
 from paretolab.circuit.library.logic import VARIABLES as TABLES
+from paretolab.circuit.library.tables import PINS
 from paretolab.circuit.netlist.chance import below
 from paretolab.circuit.netlist.editing import new_stamp
-from paretolab.circuit.netlist.graph import NONE, PINS, Graph
+from paretolab.circuit.netlist.graph import NONE, Graph
+from paretolab.circuit.netlist.pins import gate_of, next_sink
 
 VARIABLES = np.array(TABLES, np.uint64).view(np.int64)
 _EXISTING = 40  # the rest of the window is for planned gates
@@ -19,11 +21,11 @@ _EXISTING = 40  # the rest of the window is for planned gates
 @inner
 def apply(g: Graph, function: int, slots: np.ndarray, inputs: int) -> int:
     """The truth table of `function` on the divisors in `slots`."""
-    values = g.values
+    values = g.scratch.values
     for row in range(1 << inputs):
         values[row] = -(function >> row & 1)
     for pin in range(inputs):
-        x = g.window[slots[pin]].table
+        x = g.window.divisors[slots[pin]].table
         for row in range(1 << inputs - 1 - pin):
             values[row] = values[2 * row] & ~x | values[2 * row + 1] & x
     return values[0]
@@ -33,8 +35,8 @@ def apply(g: Graph, function: int, slots: np.ndarray, inputs: int) -> int:
 def find_inputs(g: Graph, index: int, slots: np.ndarray) -> bool:
     """Put the gate's inputs' places in the window into `slots`, if it holds them all."""
     gate = g.gates[index]
-    for pin in range(g.cells[gate.cell].inputs):
-        if g.nets[gate.ins[pin]].mark != g.window_stamp:
+    for pin in range(g.library.cells[gate.cell].inputs):
+        if g.nets[gate.ins[pin]].mark != g.window.stamp:
             return False
         slots[pin] = g.nets[gate.ins[pin]].slot
     return True
@@ -43,37 +45,37 @@ def find_inputs(g: Graph, index: int, slots: np.ndarray) -> bool:
 @inner
 def _add_leaves(g: Graph, index: int, seen: int) -> None:
     gate = g.gates[index]
-    for pin in range(g.cells[gate.cell].inputs):
+    for pin in range(g.library.cells[gate.cell].inputs):
         if g.nets[gate.ins[pin]].mark != seen:
             g.nets[gate.ins[pin]].mark = seen
-            g.window[g.leaves].net = gate.ins[pin]
-            g.leaves += 1
+            g.window.divisors[g.window.leaves].net = gate.ins[pin]
+            g.window.leaves += 1
 
 
 @inner
 def _expand(g: Graph, leaf: int, limit: int, seen: int) -> bool:
     """Replace a leaf by its driver's inputs, if that leaves at most `limit`."""
-    net = g.nets[g.window[leaf].net]
+    net = g.nets[g.window.divisors[leaf].net]
     gate = g.gates[net.driver]
     if net.column != NONE or gate.port != NONE:
         return False
-    leaves = g.leaves - 1
-    for pin in range(g.cells[gate.cell].inputs):
+    leaves = g.window.leaves - 1
+    for pin in range(g.library.cells[gate.cell].inputs):
         leaves += g.nets[gate.ins[pin]].mark != seen
     if leaves > limit:
         return False
-    g.leaves -= 1
-    g.window[leaf].net = g.window[g.leaves].net
+    g.window.leaves -= 1
+    g.window.divisors[leaf].net = g.window.divisors[g.window.leaves].net
     _add_leaves(g, net.driver, seen)
     return True
 
 
 @inner
 def _enter(g: Graph, net: int, table: int, usable: bool) -> None:
-    divisor = g.window[g.divisors]
+    divisor = g.window.divisors[g.window.size]
     divisor.net, divisor.table, divisor.usable = net, table, usable
-    g.nets[net].mark, g.nets[net].slot = g.window_stamp, g.divisors
-    g.divisors += 1
+    g.nets[net].mark, g.nets[net].slot = g.window.stamp, g.window.size
+    g.window.size += 1
 
 
 @inner
@@ -84,33 +86,33 @@ def open_window(g: Graph, root: int, limit: int, steps: int, banned: int, whole:
     what depends on it are left out, which rules out loops, unless `whole` is set.
     """
     seen = new_stamp(g)
-    g.leaves = 0
+    g.window.leaves = 0
     _add_leaves(g, root, seen)
-    for leaf in range(g.leaves):
-        if g.window[leaf].net == banned and not _expand(g, leaf, PINS, seen):
+    for leaf in range(g.window.leaves):
+        if g.window.divisors[leaf].net == banned and not _expand(g, leaf, PINS, seen):
             return False
-    for _ in range(steps if g.leaves else 0):
-        _expand(g, below(g, g.leaves), max(limit, g.leaves), seen)
+    for _ in range(steps if g.window.leaves else 0):
+        _expand(g, below(g, g.window.leaves), max(limit, g.window.leaves), seen)
 
-    g.window_stamp, g.divisors = new_stamp(g), 0
-    for leaf in range(g.leaves):
-        _enter(g, g.window[leaf].net, VARIABLES[leaf], True)
-    slots, scanned = g.pins[2], 0
-    while scanned < g.divisors < _EXISTING:
-        net = g.nets[g.window[scanned].net]
-        pin = net.first if scanned < g.leaves or net.column == NONE else NONE
+    g.window.stamp, g.window.size = new_stamp(g), 0
+    for leaf in range(g.window.leaves):
+        _enter(g, g.window.divisors[leaf].net, VARIABLES[leaf], True)
+    slots, scanned = g.scratch.pins, 0
+    while scanned < g.window.size < _EXISTING:
+        net = g.nets[g.window.divisors[scanned].net]
+        pin = net.first if scanned < g.window.leaves or net.column == NONE else NONE
         scanned += 1
-        while pin != NONE and g.divisors < _EXISTING:
-            index = pin >> 3
+        while pin != NONE and g.window.size < _EXISTING:
+            index = gate_of(pin)
             gate = g.gates[index]
-            pin = gate.next[pin & 7]
+            pin = next_sink(g, pin)
             if (whole or index != root) and find_inputs(g, index, slots):
-                cell, usable = g.cells[gate.cell], True
+                cell, usable = g.library.cells[gate.cell], True
                 for i in range(cell.inputs):
-                    usable &= g.window[slots[i]].usable
+                    usable &= g.window.divisors[slots[i]].usable
                 for output in range(cell.outputs):
                     out = gate.outs[output]
-                    if g.nets[out].mark != g.window_stamp:
+                    if g.nets[out].mark != g.window.stamp:
                         free = usable and out != banned and g.nets[out].column == NONE
                         _enter(g, out, apply(g, cell.function[output], slots, cell.inputs), free)
     return find_inputs(g, root, slots)

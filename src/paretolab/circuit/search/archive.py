@@ -10,8 +10,9 @@ import numpy as np
 from paretolab.analysis.fronts import hypervolume, on_front
 from paretolab.circuit.arithmetic.tree import Tree, wallace
 from paretolab.circuit.library.bench import Bench
-from paretolab.circuit.search.baselines import Baselines
-from paretolab.circuit.search.evaluators.choice import Evaluator, evaluator_for
+from paretolab.circuit.search.evaluators.baselines import Baselines
+from paretolab.circuit.search.evaluators.choice import evaluator_for
+from paretolab.circuit.search.evaluators.interface import Evaluator
 from paretolab.circuit.settings.evaluation import Direct, Synthesis
 from paretolab.circuit.settings.search_parts import TOTAL_WEIGHT
 from paretolab.circuit.stored import read_record, write_record

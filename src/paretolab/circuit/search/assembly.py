@@ -5,32 +5,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from paretolab.circuit.methods import Annealing, Dqn, MultiTask, QLearning, Walk
 from paretolab.circuit.search.archive import Archive
 from paretolab.circuit.search.loop import Search
 from paretolab.circuit.search.samples import Samples, read_samples
 from paretolab.circuit.search.walk.players import Annealer, Player
 from paretolab.circuit.search.walk.schedulers import Scheduler, scheduler_for
 from paretolab.circuit.search.walk.spaces import Space, open_space
-from paretolab.circuit.search.walk.tasks import Task, make_tasks
+from paretolab.circuit.search.walk.tasks import SearchTask, make_tasks
+from paretolab.circuit.settings.agents import AgentSettings, DqnSettings, MultiTaskSettings
+from paretolab.circuit.settings.walks import AnnealingSettings, WalkSettings
 from paretolab.study.context import Context
 
 if TYPE_CHECKING:
-    from paretolab.circuit.search.learning.rollouts import Imagination
+    from paretolab.circuit.search.learning.rollouts import Rollouts
 
 
-def assemble(settings: Walk, archive: Archive, context: Context) -> Search:
+def assemble(settings: WalkSettings, archive: Archive, context: Context) -> Search:
     archive.limit = settings.evaluations
     space = open_space(archive, settings.start, settings.actions, settings.stage_limit)
     tasks = make_tasks(settings.tasks, settings.area_weight, archive.baselines)
-    steps, player, scheduler, imagination = settings.steps, Player(), Scheduler(), None
-    if isinstance(settings, Annealing):
+    steps, player, scheduler, rollouts = settings.steps, Player(), Scheduler(), None
+    if isinstance(settings, AnnealingSettings):
         player = Annealer(settings.temperature)
-    if isinstance(settings, QLearning):
-        player, imagination = _learner(settings, archive, space, tasks, context)
+    if isinstance(settings, AgentSettings):
+        player, rollouts = _learner(settings, archive, space, tasks, context)
         if settings.weights and not steps:
             steps = settings.episode_steps
-    if isinstance(settings, MultiTask):
+    if isinstance(settings, MultiTaskSettings):
         scheduler = scheduler_for(settings, context.rng("scheduler"))
     return Search(
         settings,
@@ -41,23 +42,29 @@ def assemble(settings: Walk, archive: Archive, context: Context) -> Search:
         tasks=tasks,
         player=player,
         scheduler=scheduler,
-        imagination=imagination,
+        rollouts=rollouts,
     )
 
 
 def _learner(
-    settings: QLearning, archive: Archive, space: Space, tasks: Sequence[Task], context: Context
-) -> tuple[Player, Imagination | None]:
+    settings: AgentSettings,
+    archive: Archive,
+    space: Space,
+    tasks: Sequence[SearchTask],
+    context: Context,
+) -> tuple[Player, Rollouts | None]:
     from paretolab.circuit.search.learning.agent import Agent
-    from paretolab.circuit.search.learning.rollouts import Given, Learnt
+    from paretolab.circuit.search.learning.rollouts import OnlineRollouts, PretrainedRollouts
 
     slowest_ns = archive.baselines.delay_range_ns[1]
     agent = Agent(settings, space, tasks, slowest_ns, context.rng("network"))
     if path := context.files.get("weights"):
         agent.load(path)
-    if not (isinstance(settings, Dqn) and settings.surrogate):
+    if not (isinstance(settings, DqnSettings) and settings.surrogate):
         return agent, None
     parts = settings, archive, space, tasks[0], context.rng("surrogate")
     if samples := Samples.of(settings):
-        return agent, Given(*parts, read_samples(context.datasets[samples.name], space.columns))
-    return agent, Learnt(*parts, agent)
+        return agent, PretrainedRollouts(
+            *parts, read_samples(context.datasets[samples.name], space.columns)
+        )
+    return agent, OnlineRollouts(*parts, agent)

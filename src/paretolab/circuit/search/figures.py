@@ -1,14 +1,13 @@
-"""The domain's figures."""
+"""Pictures of a tree, and of a search."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from paretolab.circuit.arithmetic.tree import Tree
+from paretolab.circuit.export.figure import AXES
 from paretolab.io.figures import COLOURS, figure
-
-_AXES = {"xlabel": "Area (library units, usually µm²)", "ylabel": "Delay (ns)"}
 
 
 def draw_tree(tree: Tree, path: Path) -> None:
@@ -33,21 +32,6 @@ def draw_tree(tree: Tree, path: Path) -> None:
         panels[1].invert_xaxis()
 
 
-def draw_front(title: str, points: Mapping[str, Sequence[tuple[float, float]]], path: Path) -> None:
-    """`points` are (area, delay) by the name of their series. The front is drawn through them."""
-    ordered = sorted(point for series in points.values() for point in series)
-    with figure(path) as drawn:
-        axes = drawn.subplots()
-        delays = np.minimum.accumulate([delay for _, delay in ordered])
-        axes.step([area for area, _ in ordered], delays, where="post", color="#b0b0b0", zorder=1)
-        for name, series in points.items():
-            areas, series_delays = zip(*series, strict=True)
-            axes.scatter(areas, series_delays, s=22, label=name, zorder=2)
-        axes.set_title(title, loc="left")
-        axes.set(**_AXES)
-        axes.legend()
-
-
 def draw_search(
     points: np.ndarray,
     front: np.ndarray,
@@ -61,7 +45,7 @@ def draw_search(
         left.plot(*points.T, ".", ms=3, color="#bdbdbd", label="Evaluated")
         left.step(*front.T, "o-", where="post", ms=4, label="Front")
         left.plot(*wallace.T, "x", color=COLOURS[1], mew=1.5, label="Wallace")
-        left.set(**_AXES)
+        left.set(**AXES)
         left.set_title("The search's front, before refinement", loc="left")
         left.legend()
         right.step(*np.array(best_costs).T, where="post")

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from paretolab.circuit.methods import Restarting, Walk
 from paretolab.circuit.search.archive import STORED_TREES, Archive, BudgetSpent, Targets
 from paretolab.circuit.search.progress import Progress
 from paretolab.circuit.search.walk.players import Player
@@ -17,36 +16,37 @@ from paretolab.circuit.search.walk.pool import Pool
 from paretolab.circuit.search.walk.schedulers import Scheduler
 from paretolab.circuit.search.walk.spaces import Node, Space
 from paretolab.circuit.search.walk.steps import take_steps
-from paretolab.circuit.search.walk.tasks import Task
+from paretolab.circuit.search.walk.tasks import SearchTask
+from paretolab.circuit.settings.walks import PoolSettings, WalkSettings
 from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
 if TYPE_CHECKING:
-    from paretolab.circuit.search.learning.rollouts import Imagination
+    from paretolab.circuit.search.learning.rollouts import Rollouts
 
 
 class Search:
     def __init__(
         self,
-        settings: Walk,
+        settings: WalkSettings,
         archive: Archive,
         context: Context,
         *,
         steps: int,
         space: Space,
-        tasks: Sequence[Task],
+        tasks: Sequence[SearchTask],
         player: Player,
         scheduler: Scheduler,
-        imagination: Imagination | None,
+        rollouts: Rollouts | None,
     ) -> None:
         self.settings, self.archive, self.context = settings, archive, context
         self.steps, self.space, self.tasks = steps, space, tasks
-        self.player, self.scheduler, self.imagination = player, scheduler, imagination
+        self.player, self.scheduler, self.rollouts = player, scheduler, rollouts
         self.progress = Progress(settings, archive, context.recorder)
         self.rng = context.rng("search")
         self.step, self.nodes = 0, [space.start] * len(tasks)
         self.pools: list[Pool] = []
-        if isinstance(settings, Restarting):
+        if isinstance(settings, PoolSettings):
             self.pools = [Pool(settings, i, space.start, 0.0) for i in range(len(tasks))]
 
     def run(self) -> None:
@@ -78,8 +78,8 @@ class Search:
             recorder.note("The search ended before any task was moved. Lower schedule_from.")
         self._measure_best_of_tasks(STORED_TREES // (len(self.tasks) + 1))
         self.player.save(self.context.folder)
-        if self.imagination:
-            self.imagination.save(self.context.folder)
+        if self.rollouts:
+            self.rollouts.save(self.context.folder)
         self.progress.write(self.context.folder)
 
     def _spent(self) -> float:
@@ -89,41 +89,41 @@ class Search:
         return self.step >= self.steps or self.archive.spent
 
     def _begin(self) -> None:
-        if self.imagination:
-            self.progress.observe(self.imagination.fit(0, self.rng))
+        if self.rollouts:
+            self.progress.observe(self.rollouts.fit(0, self.rng))
         for pool in self.pools:
-            pool.reprice(partial(self._pool_costs, self.tasks[pool.task]))
+            pool.update_costs(partial(self._pool_costs, self.tasks[pool.task]))
 
     def _advance(self) -> None:
-        player, imagination, rng = self.player, self.imagination, self.rng
-        imagining = imagination if imagination and imagination.imagines(self.step - 1) else None
+        player, rollouts, rng = self.player, self.rollouts, self.rng
+        modelled = rollouts if rollouts and rollouts.uses_model(self.step - 1) else None
         walks = list(enumerate(self.nodes))
         actions = player.act(walks, self.step - 1, rng)
-        judge = imagining.judge if imagining else self._measure
+        judge = modelled.judge if modelled else self._measure
         steps = take_steps(self.space, judge, self.tasks, walks, actions)
-        player.remember(steps, imagined=bool(imagining))
-        if imagining:
-            imagining.notice(steps)
+        player.remember(steps, from_model=bool(modelled))
+        if modelled:
+            modelled.notice(steps)
 
         spent = self._spent()
         for step, task in zip(steps, self.tasks, strict=True):
             drop = float(step.drop @ task.weights)
-            if self.pools and (not imagining or imagining.alone):
+            if self.pools and (not modelled or modelled.alone):
                 self.pools[step.task].offer(step.following, float(step.reached @ task.weights))
             if step.following.allowed.any() and player.keeps(drop, spent, rng):
                 self.nodes[step.task] = step.following
             self.progress.observe({"reward": drop, "allowed_actions": step.node.allowed.sum()})
         self.progress.observe(player.learn(self.step, rng))
-        if imagination:
-            self.progress.observe(imagination.fit(self.step, rng))
+        if rollouts:
+            self.progress.observe(rollouts.fit(self.step, rng))
 
     def _end_episode(self, episodes: int) -> None:
-        archive, imagination = self.archive, self.imagination
-        if imagination and not archive.spent:
-            imagination.roll_out(self.step, self.rng)
-            if imagination.due(episodes) or self._finished():
+        archive, rollouts = self.archive, self.rollouts
+        if rollouts and not archive.spent:
+            rollouts.roll_out(self.step, self.rng)
+            if rollouts.due(episodes) or self._finished():
                 with suppress(BudgetSpent):
-                    self._verify(imagination)
+                    self._verify(rollouts)
         self._measure_best_of_tasks(1)
         for pool in self.pools:
             self.progress.observe({"pool_spread": pool.spread()})
@@ -131,21 +131,21 @@ class Search:
         if self.scheduler.due(episodes) and not self._finished():
             self.scheduler.adjust(self.tasks, archive.front(), archive.hypervolume(), self.rng)
             for pool in self.pools:
-                pool.reprice(partial(self._pool_costs, self.tasks[pool.task]))
+                pool.update_costs(partial(self._pool_costs, self.tasks[pool.task]))
 
-    def _verify(self, imagination: Imagination) -> None:
+    def _verify(self, rollouts: Rollouts) -> None:
         (task,), (pool,) = self.tasks, self.pools
-        if nodes := imagination.take_best():
+        if nodes := rollouts.take_best():
             costs = self._measure([(node, task.targets_ns) for node in nodes]) @ task.weights
-            for i in () if imagination.alone else np.argsort(-costs, kind="stable"):
+            for i in () if rollouts.alone else np.argsort(-costs, kind="stable"):
                 pool.offer(nodes[i], float(costs[i]))
 
     def _measure(self, requests: Sequence[tuple[Node, Targets]]) -> np.ndarray:
         return self.archive.relative([(node.tree, targets) for node, targets in requests])
 
-    def _pool_costs(self, task: Task, nodes: list[Node]) -> np.ndarray:
-        imagination = self.imagination
-        judge = imagination.judge if imagination and imagination.alone else self._measure
+    def _pool_costs(self, task: SearchTask, nodes: list[Node]) -> np.ndarray:
+        rollouts = self.rollouts
+        judge = rollouts.judge if rollouts and rollouts.alone else self._measure
         return np.asarray(judge([(node, task.targets_ns) for node in nodes]) @ task.weights)
 
     def _measure_best_of_tasks(self, count: int) -> None:
@@ -165,7 +165,8 @@ class Search:
             "archive": self.archive.state(),
             "player": self.player.state(),
             "scheduler": self.scheduler.state(),
-            "imagination": self.imagination and self.imagination.state(),
+            # Under the key that stored checkpoints have.
+            "imagination": self.rollouts and self.rollouts.state(),
             "progress": self.progress.state(),
         }
 
@@ -179,6 +180,6 @@ class Search:
         self.archive.restore(state["archive"])
         self.player.restore(state["player"])
         self.scheduler.restore(state["scheduler"])
-        if self.imagination:
-            self.imagination.restore(state["imagination"])
+        if self.rollouts:
+            self.rollouts.restore(state["imagination"])
         self.progress.restore(state["progress"])

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from paretolab.analysis.fronts import on_front
-from paretolab.circuit.methods import Walk
 from paretolab.circuit.search.archive import Archive, weights_of
 from paretolab.circuit.search.figures import draw_search
-from paretolab.circuit.search.walk.tasks import Task
+from paretolab.circuit.search.walk.tasks import SearchTask
+from paretolab.circuit.settings.walks import WalkSettings
 from paretolab.circuit.stored import write_record
 from paretolab.storage.checkpoint import State
 from paretolab.storage.recorder import Recorder
@@ -20,7 +20,7 @@ PROGRESS_FILE = "progress.json"
 
 
 class Progress:
-    def __init__(self, settings: Walk, archive: Archive, recorder: Recorder) -> None:
+    def __init__(self, settings: WalkSettings, archive: Archive, recorder: Recorder) -> None:
         self._settings, self._archive, self._recorder = settings, archive, recorder
         self._episode: dict[str, list[float]] = defaultdict(list)
         self._fronts: list[dict[str, Any]] = []
@@ -31,7 +31,7 @@ class Progress:
         for name, value in statistics.items():
             self._episode[name].append(float(value))
 
-    def log(self, step: int, episodes: int, tasks: Sequence[Task]) -> None:
+    def log(self, step: int, episodes: int, tasks: Sequence[SearchTask]) -> None:
         s, archive = self._settings, self._archive
         front = archive.front().tolist()
         if not self._fronts or front != self._fronts[-1]["points"]:

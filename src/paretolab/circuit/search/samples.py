@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from paretolab.circuit.methods import Dqn
+from paretolab.circuit.settings.agents import DqnSettings
 from paretolab.circuit.settings.search_parts import Actions, Pretrained, StartTree
 from paretolab.circuit.stored import read_record, write_record
 
@@ -40,7 +40,10 @@ class Samples:
 
     @classmethod
     def of(cls, method: Method) -> Self | None:
-        if not (isinstance(method, Dqn) and isinstance(surrogate := method.surrogate, Pretrained)):
+        if not (
+            isinstance(method, DqnSettings)
+            and isinstance(surrogate := method.surrogate, Pretrained)
+        ):
             return None
         actions: Actions = "stage" if method.actions == "stage" else "edit"
         limit = method.stage_limit or 0

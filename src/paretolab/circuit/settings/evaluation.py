@@ -1,6 +1,6 @@
 """How a circuit study evaluates trees, and how it tests the best of them."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, PositiveFloat, field_validator
 
@@ -12,6 +12,11 @@ Refinement = Literal["mapping", "wiring", "final_adder", "sizing"]
 
 
 class _Evaluator(Settings):
+    seconds_per_tree: ClassVar[float]
+    """A generous estimate, from which a job's time is requested."""
+    test_settings: ClassVar[tuple[str, ...]]
+    """Those of the Pareto test that apply to this evaluator alone."""
+
     targets_ns: tuple[PositiveFloat, ...] | None = Field(None, min_length=1, max_length=64)
     """The delay targets that a search's cost averages over. Default: two, inside the range of
     delays that the evaluator reaches with Wallace's tree."""
@@ -19,6 +24,9 @@ class _Evaluator(Settings):
 
 class Synthesis(_Evaluator):
     """Yosys and ABC."""
+
+    seconds_per_tree = 10
+    test_settings = ("targets",)
 
     kind: Literal["synthesis"]
     recipe: Literal["hierarchical", "flat", "flat-fast"] = "flat-fast"
@@ -30,7 +38,13 @@ class Synthesis(_Evaluator):
 class Direct(_Evaluator):
     """One greedy mapping onto the library's cells, timed in process."""
 
+    seconds_per_tree = 0.2
+    test_settings = ("effort", "encodings", "without")
+
     kind: Literal["direct"] = "direct"
+
+
+EVALUATORS: dict[str, type[_Evaluator]] = {"direct": Direct, "synthesis": Synthesis}
 
 
 class ParetoSettings(Settings):

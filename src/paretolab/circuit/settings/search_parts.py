@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from paretolab.circuit.settings.idle import idle_notes
 from paretolab.study.settings import Settings, Share
 
 TOTAL_WEIGHT = 5
@@ -57,7 +58,7 @@ class _Surrogate(Settings):
     blocks: int = Field(2, ge=0, le=64)
     """The surrogate's residual blocks."""
     shortlist: PositiveInt = 20
-    """How many of the best imagined trees wait for a real evaluation."""
+    """How many of the best predicted trees wait for a real evaluation."""
     verify: PositiveInt = 5
     """How many of those are really evaluated at a time."""
     verify_every: PositiveInt
@@ -67,6 +68,12 @@ class _Surrogate(Settings):
         if self.verify > self.shortlist:
             raise ValueError(f"verify is more than the shortlist of {self.shortlist} holds")
         return self
+
+    def notes_on_settings(self) -> list[str]:
+        return self._idle(self.decay == 1, "with a decay of 1", "decay_every")
+
+    def _idle(self, holds: bool, why: str, *names: str) -> list[str]:
+        return idle_notes(self, why, *names, prefix="surrogate.") if holds else []
 
 
 class ModelBased(_Surrogate):
@@ -84,13 +91,23 @@ class ModelBased(_Surrogate):
     real_share: Share = 0.2
     """After the warm-up, the first part of each episode that is really evaluated."""
     imagined_ratio: PositiveFloat = 4
-    """Imagined transitions in a batch for each real one."""
+    """Model-based transitions in a batch for each real one."""
     rollouts: NonNegativeInt = 0
-    """Further imagined walks after each episode, each from a state in the real replay."""
+    """Further model-based rollouts after each episode, each from a state in the real replay."""
     rollout_steps: PositiveInt = 5
     """The length of each."""
     verify_every: PositiveInt = 10
     """Episodes between real evaluations of the shortlist."""
+
+    def notes_on_settings(self) -> list[str]:
+        all_real = self.real_share == 1 and not self.rollouts
+        of_model_steps = "imagined_ratio", "shortlist", "verify", "verify_every"
+        return [
+            *super().notes_on_settings(),
+            *self._idle(not self.rollouts, "with 0 rollouts", "rollout_steps"),
+            *self._idle(not self.refit_updates, "with 0 refit_updates", "refit_every"),
+            *self._idle(all_real, "with a real_share of 1 and 0 rollouts", *of_model_steps),
+        ]
 
 
 class Pretrained(_Surrogate):

@@ -1,7 +1,7 @@
-"""Deciding on a transaction from the timing of the few gates around it.
+"""Incremental timing: deciding on a transaction from the few gates around it.
 
-Cost is area + price * smooth delay + penalty * excess. Pins outside the region keep the weights
-that the last full pass gave them, so the change in delay shows at the region's edge.
+Cost is area + delay_weight * smooth delay + penalty * excess. Pins outside the region keep the path
+weights that the last full pass gave them, so the change in delay shows at the region's edge.
 """
 
 import math
@@ -17,7 +17,8 @@ from paretolab.circuit.netlist.editing import (
     remove_unused,
     toggle,
 )
-from paretolab.circuit.netlist.graph import NONE, PIN_STRIDE, Graph
+from paretolab.circuit.netlist.graph import MAX_EDITS, NONE, Graph
+from paretolab.circuit.netlist.pins import gate_of, next_sink, pin_id, position_of
 from paretolab.circuit.timing.static import pin_weight, time_gate, weigh_gate
 
 
@@ -25,8 +26,8 @@ from paretolab.circuit.timing.static import pin_weight, time_gate, weigh_gate
 def _include(g: Graph, index: int, stamp: int) -> None:
     if index != NONE and g.gates[index].mark != stamp:
         g.gates[index].mark = stamp
-        g.region[g.touched] = index
-        g.touched += 1
+        g.region.gates[g.region.size] = index
+        g.region.size += 1
 
 
 @inner
@@ -36,50 +37,50 @@ def _gather(g: Graph) -> tuple[float, float]:
     Return the change in area, and the most that the rest of the cost could fall.
     """
     stamp = new_stamp(g)
-    g.touched = 0
+    g.region.size = 0
     area = weight = excess = 0.0
-    for i in range(g.edits):
-        _include(g, g.log[i].gate, stamp)
-    for i in range(g.edits):
-        edit = g.log[i]
+    for i in range(g.log.size):
+        _include(g, g.log.edits[i].gate, stamp)
+    for i in range(g.log.size):
+        edit = g.log.edits[i]
         gate = g.gates[edit.gate]
         if edit.cell != NONE:
-            area -= g.cells[edit.cell].area
-            for output in range(g.cells[edit.cell].outputs):
+            area -= g.library.cells[edit.cell].area
+            for output in range(g.library.cells[edit.cell].outputs):
                 weight += g.nets[edit.outs[output]].weight
-            for pin in range(g.cells[edit.cell].inputs):
+            for pin in range(g.library.cells[edit.cell].inputs):
                 if gate.cell != edit.cell or gate.ins[pin] != edit.ins[pin]:
                     _include(g, g.nets[edit.ins[pin]].driver, stamp)
         if gate.cell != NONE:
-            area += g.cells[gate.cell].area
-            for pin in range(g.cells[gate.cell].inputs):
+            area += g.library.cells[gate.cell].area
+            for pin in range(g.library.cells[gate.cell].inputs):
                 if gate.cell != edit.cell or gate.ins[pin] != edit.ins[pin]:
                     _include(g, g.nets[gate.ins[pin]].driver, stamp)
-    for i in range(g.touched):
-        gate = g.gates[g.region[i]]
+    for i in range(g.region.size):
+        gate = g.gates[g.region.gates[i]]
         excess += gate.excess
-        if i >= g.edits:
-            for output in range(g.cells[gate.cell].outputs):
+        if i >= g.log.size:
+            for output in range(g.library.cells[gate.cell].outputs):
                 weight += g.nets[gate.outs[output]].weight
-    return area, g.price * g.softness * weight + g.penalty * excess
+    return area, g.cost.delay_weight * g.cost.softness * weight + g.cost.penalty * excess
 
 
 @inner
 def _port_weight(g: Graph, index: int, net: int) -> float:
-    rise = pin_weight(g, PIN_STRIDE * index, 0, g.nets[net].arrival[0], 0.0, 0.0)
-    return rise + pin_weight(g, PIN_STRIDE * index, 1, g.nets[net].arrival[1], 0.0, 0.0)
+    rise = pin_weight(g, pin_id(index, 0), 0, g.nets[net].arrival[0], 0.0, 0.0)
+    return rise + pin_weight(g, pin_id(index, 0), 1, g.nets[net].arrival[1], 0.0, 0.0)
 
 
 @inner
 def _retime_gate(g: Graph, position: int, inside: int) -> float:
     """Time a gate of the region. Return the weight gained by the pins outside that it drives."""
-    index, saved = g.region[position], g.saved[position]
+    index, saved = g.region.gates[position], g.region.saved[position]
     gate = g.gates[index]
     saved.excess = gate.excess
     if gate.cell == NONE:
         gate.excess = 0.0
         return 0.0
-    outputs = g.cells[gate.cell].outputs
+    outputs = g.library.cells[gate.cell].outputs
     if not outputs:
         return _port_weight(g, index, gate.ins[0])
     for output in range(outputs):
@@ -90,21 +91,21 @@ def _retime_gate(g: Graph, position: int, inside: int) -> float:
                 net.arrival[edge],
                 net.slew[edge],
             )
-    time_gate(g, index, g.softness)
+    time_gate(g, index, g.cost.softness)
     gained = 0.0
     for output in range(outputs):
         net = g.nets[gate.outs[output]]
         pin = net.first
         while pin != NONE:
-            sink = g.gates[pin >> 3]
+            sink = g.gates[gate_of(pin)]
             if sink.mark < inside:
                 for edge in range(2):
                     arrival, slew = saved.arrival[output, edge], saved.slew[output, edge]
                     gained -= pin_weight(g, pin, edge, arrival, slew, saved.resistance[output])
-                    gained += sink.drag[pin & 7, edge] * (net.slew[edge] - slew)
+                    gained += sink.drag[position_of(pin), edge] * (net.slew[edge] - slew)
                     arrival, slew = net.arrival[edge], net.slew[edge]
                     gained += pin_weight(g, pin, edge, arrival, slew, net.resistance)
-            pin = sink.next[pin & 7]
+            pin = next_sink(g, pin)
     return gained
 
 
@@ -113,37 +114,41 @@ def _retime(g: Graph) -> float:
     """Sort and time the region. Return the change in cost, apart from area."""
     waiting, done = new_stamp(g), new_stamp(g)
     weight = excess = 0.0
-    for i in range(g.edits):
-        edit = g.log[i]
-        if edit.cell != NONE and not g.cells[edit.cell].outputs:
+    for i in range(g.log.size):
+        edit = g.log.edits[i]
+        if edit.cell != NONE and not g.library.cells[edit.cell].outputs:
             weight -= _port_weight(g, edit.gate, edit.ins[0])
-    for i in range(g.touched):
-        g.gates[g.region[i]].mark = waiting
+    for i in range(g.region.size):
+        g.gates[g.region.gates[i]].mark = waiting
     finished = 0
-    while finished < g.touched:
-        for i in range(g.touched - 1, finished - 1, -1):
-            gate = g.gates[g.region[i]]
+    while finished < g.region.size:
+        for i in range(g.region.size - 1, finished - 1, -1):
+            gate = g.gates[g.region.gates[i]]
             if gate.mark == done:
                 continue
             blocked = False
-            for pin in range(g.cells[gate.cell].inputs if gate.cell != NONE else 0):
+            for pin in range(g.library.cells[gate.cell].inputs if gate.cell != NONE else 0):
                 driver = g.nets[gate.ins[pin]].driver
                 blocked |= driver != NONE and g.gates[driver].mark == waiting
             if not blocked:
-                g.region[i], g.region[finished] = g.region[finished], g.region[i]
+                g.region.gates[i], g.region.gates[finished] = (
+                    g.region.gates[finished],
+                    g.region.gates[i],
+                )
                 weight += _retime_gate(g, finished, waiting)
-                excess += gate.excess - g.saved[finished].excess
+                excess += gate.excess - g.region.saved[finished].excess
                 gate.mark = done
                 finished += 1
-    return g.price * g.softness * weight + g.penalty * excess
+    g.region.gained = weight
+    return g.cost.delay_weight * g.cost.softness * weight + g.cost.penalty * excess
 
 
 @inner
 def _restore(g: Graph) -> None:
-    for i in range(g.touched):
-        gate, saved = g.gates[g.region[i]], g.saved[i]
+    for i in range(g.region.size):
+        gate, saved = g.gates[g.region.gates[i]], g.region.saved[i]
         gate.excess = saved.excess
-        for output in range(g.cells[gate.cell].outputs if gate.cell != NONE else 0):
+        for output in range(g.library.cells[gate.cell].outputs if gate.cell != NONE else 0):
             net = g.nets[gate.outs[output]]
             net.resistance = saved.resistance[output]
             for edge in range(2):
@@ -156,8 +161,8 @@ def judge(g: Graph) -> bool:
     """Keep or abandon the open transaction, by the Metropolis rule."""
     remove_unused(g)
     area, hope = _gather(g)
-    allowance = -g.temperature * math.log(uniform(g)) - area
-    if allowance + hope > 0 and g.edits < len(g.log):
+    allowance = -g.cost.temperature * math.log(uniform(g)) - area
+    if allowance + hope > 0 and g.log.size < MAX_EDITS:
         promising = _retime(g) < allowance
         _restore(g)
         if promising:
@@ -166,9 +171,9 @@ def judge(g: Graph) -> bool:
             _retime(g)
             toggle(g)
             if _retime(g) < allowance:
-                for i in range(g.touched - 1, -1, -1):
-                    if g.gates[g.region[i]].cell != NONE:
-                        weigh_gate(g, g.region[i])
+                for i in range(g.region.size - 1, -1, -1):
+                    if g.gates[g.region.gates[i]].cell != NONE:
+                        weigh_gate(g, g.region.gates[i])
                 return True
             _restore(g)
     abandon(g)
@@ -188,13 +193,13 @@ def try_cell(g: Graph, index: int, cell: int) -> bool:
 def upsize(g: Graph) -> None:
     """One greedy pass: enlarge each gate while that pays. The graph is timed and weighed."""
     for position in range(g.ordered):
-        index = g.order[0, position]
+        index = g.order[position]
         gate = g.gates[index]
         if gate.port != NONE:
             continue
-        family = g.families[g.cells[gate.cell].family]
-        worth = g.price * g.softness * g.nets[gate.outs[0]].weight
+        family = g.library.families[g.library.cells[gate.cell].family]
+        worth = g.cost.delay_weight * g.cost.softness * g.nets[gate.outs[0]].weight
         for cell in range(gate.cell + 1, family.first + family.count):
-            growth = g.cells[cell].area - g.cells[gate.cell].area
+            growth = g.library.cells[cell].area - g.library.cells[gate.cell].area
             if (worth < growth and not gate.excess) or not try_cell(g, index, cell):
                 break

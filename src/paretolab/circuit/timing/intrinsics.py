@@ -1,4 +1,4 @@
-"""A few operations written as LLVM instructions, because the timer spends its time in them."""
+"""A few operations written as LLVM instructions, because timing spends its time in them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 from paretolab.circuit.compiling import inner
-from paretolab.circuit.netlist.graph import GRID
+from paretolab.circuit.library.tables import GRID
 
 # Callers leave out the first argument, which Numba's own annotations do not know.
 intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic

@@ -22,7 +22,7 @@ def power_mw(g: Graph, technology: Technology) -> float:
     fanouts = np.minimum(nets["fanout"], len(technology.wires) - 1)
     load_ff = nets["load"].mean(axis=1) + technology.wires["capacitance"][fanouts]
     slew_ns = nets["slew"].mean(axis=1)
-    gates = g.gates[g.order[0, : g.ordered]]
+    gates = g.gates[g.order[: g.ordered]]
     waves = _simulate(gates, len(nets), technology)
     gates = gates[gates["port"] == NONE]
 

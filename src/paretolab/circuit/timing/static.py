@@ -1,7 +1,7 @@
-"""Static timing, with a smooth maximum whose gradient says how critical each pin is.
+"""Static timing analysis, with a smooth maximum whose gradient says how critical each pin is.
 
 With softness s, a net's arrival is s * log(sum over paths of exp(delay / s)). At s = 0 this is
-the usual latest arrival. Slews always take the worst arc, as sign-off timers do.
+the usual latest arrival. Slews always take the worst arc, as sign-off tools do.
 """
 
 import math
@@ -9,7 +9,9 @@ import math
 import numpy as np
 
 from paretolab.circuit.compiling import entry, inner
-from paretolab.circuit.netlist.graph import BREAKS, NONE, PER_STEP, PINS, POINTS, Graph
+from paretolab.circuit.library.tables import BREAKS, PER_STEP, PINS, POINTS
+from paretolab.circuit.netlist.graph import NONE, Graph
+from paretolab.circuit.netlist.pins import gate_of, next_sink, position_of
 from paretolab.circuit.timing.intrinsics import between_loads, exp
 
 _NEVER = -1e3
@@ -34,7 +36,7 @@ def _row(table: np.ndarray, i: int, j: int, v: float, wire_ns: float) -> tuple[f
 def pin_arrival(g: Graph, index: int, pin: int, edge: int) -> float:
     """The net's arrival, plus the Elmore delay of the pin's own branch of the wire."""
     gate = g.gates[index]
-    net, cell = g.nets[gate.ins[pin]], g.cells[gate.cell]
+    net, cell = g.nets[gate.ins[pin]], g.library.cells[gate.cell]
     if not cell.outputs:  # OpenSTA puts no wire in front of a port's load
         return net.arrival[edge]
     return net.arrival[edge] + net.resistance * cell.capacitance[pin, edge]
@@ -44,12 +46,12 @@ def pin_arrival(g: Graph, index: int, pin: int, edge: int) -> float:
 def time_gate(g: Graph, index: int, softness: float) -> None:
     """Set the arrivals and slews of the gate's outputs, and its excess over the limits."""
     gate = g.gates[index]
-    cell, margin = g.cells[gate.cell], g.margin
+    cell, margin = g.library.cells[gate.cell], g.cost.margin
     sharpness = 1 / max(softness, 1e-12)
     gate.excess = 0.0
     for output in range(cell.outputs):
         net = g.nets[gate.outs[output]]
-        wire = g.wires[min(net.fanout, len(g.wires) - 1)]
+        wire = g.library.wires[min(net.fanout, len(g.library.wires) - 1)]
         net.resistance = wire.resistance
         share = 1 / max(net.fanout, 1)
         usage = 0.0
@@ -61,7 +63,7 @@ def time_gate(g: Graph, index: int, softness: float) -> None:
             for a in range(
                 cell.first_arc[2 * output + edge], cell.first_arc[2 * output + edge + 1]
             ):
-                arc = g.arcs[a]
+                arc = g.library.arcs[a]
                 slew_in = g.nets[gate.ins[arc.pin]].slew[arc.from_edge]
                 i, u = _interval(cell.slews[output], slew_in)
                 delay, slew = _row(arc.table, i, j, v, wire_ns)
@@ -85,11 +87,11 @@ def time_gate(g: Graph, index: int, softness: float) -> None:
 @inner
 def pin_weight(g: Graph, pin: int, edge: int, arrival: float, slew: float, wire: float) -> float:
     """The weight of the paths through a pin, if its net had this arrival, slew and resistance."""
-    gate, at = g.gates[pin >> 3], pin & 7
-    cell = g.cells[gate.cell]
+    gate, at = g.gates[gate_of(pin)], position_of(pin)
+    cell = g.library.cells[gate.cell]
     if cell.outputs:
         arrival += wire * cell.capacitance[at, edge]
-    exponent = (arrival + gate.slope[at, edge] * slew + gate.tail[at, edge]) / g.softness
+    exponent = (arrival + gate.slope[at, edge] * slew + gate.tail[at, edge]) / g.cost.softness
     return exp(exponent)
 
 
@@ -97,29 +99,30 @@ def pin_weight(g: Graph, pin: int, edge: int, arrival: float, slew: float, wire:
 def weigh_gate(g: Graph, index: int) -> None:
     """Share the weight of the paths that leave a gate among its pins."""
     gate = g.gates[index]
-    cell, softness = g.cells[gate.cell], g.softness
+    cell, softness = g.library.cells[gate.cell], g.cost.softness
     if not cell.outputs:
         return
-    sums = g.sums
+    weights, sloped = g.scratch.through, g.scratch.sloped
     for pin in range(PINS):
         for edge in range(2):
-            sums[pin, edge, 0] = 1e-250
-            sums[pin, edge, 1] = gate.drag[pin, edge] = 0.0
+            weights[pin, edge] = 1e-250
+            sloped[pin, edge] = gate.drag[pin, edge] = 0.0
     for output in range(cell.outputs):
         net = g.nets[gate.outs[output]]
-        wire = g.wires[min(net.fanout, len(g.wires) - 1)]
+        wire = g.library.wires[min(net.fanout, len(g.library.wires) - 1)]
         net.weight = 0.0
         for edge in range(2):
             weight = per_slew = 0.0
             sink = net.first
             while sink != NONE:
-                after = g.gates[sink >> 3]
+                after = g.gates[gate_of(sink)]
                 own = pin_weight(g, sink, edge, net.arrival[edge], net.slew[edge], net.resistance)
                 weight += own
                 per_slew += (
-                    own * after.slope[sink & 7, edge] / softness + after.drag[sink & 7, edge]
+                    own * after.slope[position_of(sink), edge] / softness
+                    + after.drag[position_of(sink), edge]
                 )
-                sink = after.next[sink & 7]
+                sink = next_sink(g, sink)
             net.weight += weight
             load = net.load[edge] + wire.capacitance
             share = wire.resistance / max(net.fanout, 1)
@@ -127,7 +130,7 @@ def weigh_gate(g: Graph, index: int) -> None:
             for a in range(
                 cell.first_arc[2 * output + edge], cell.first_arc[2 * output + edge + 1]
             ):
-                arc = g.arcs[a]
+                arc = g.library.arcs[a]
                 slew_in = g.nets[gate.ins[arc.pin]].slew[arc.from_edge]
                 i, u = _interval(cell.slews[output], slew_in)
                 per_step = cell.slews[output, PER_STEP, i]
@@ -136,18 +139,18 @@ def weigh_gate(g: Graph, index: int) -> None:
                 arrival = pin_arrival(g, index, arc.pin, arc.from_edge) + share * wire.capacitance
                 arrival += delay + u * (next_delay - delay)
                 through = weight * exp((arrival - net.arrival[edge]) / softness)
-                sums[arc.pin, arc.from_edge, 0] += through
-                sums[arc.pin, arc.from_edge, 1] += through * (next_delay - delay) * per_step
+                weights[arc.pin, arc.from_edge] += through
+                sloped[arc.pin, arc.from_edge] += through * (next_delay - delay) * per_step
                 if slew + u * (next_slew - slew) > net.slew[edge] - 1e-6:
                     gate.drag[arc.pin, arc.from_edge] += min(
                         per_slew * (next_slew - slew) * per_step, 1e30
                     )
     for pin in range(cell.inputs):
         for edge in range(2):
-            slope = sums[pin, edge, 1] / sums[pin, edge, 0]
+            slope = sloped[pin, edge] / weights[pin, edge]
             seen = pin_arrival(g, index, pin, edge) + slope * g.nets[gate.ins[pin]].slew[edge]
             gate.slope[pin, edge] = slope
-            gate.tail[pin, edge] = softness * math.log(sums[pin, edge, 0]) - seen
+            gate.tail[pin, edge] = softness * math.log(weights[pin, edge]) - seen
 
 
 @entry
@@ -156,13 +159,13 @@ def time_all(g: Graph, softness: float) -> tuple[float, float, float]:
     area = excess = 0.0
     latest, paths = 0.0, 0.0
     for i in range(g.ordered):
-        index = g.order[0, i]
+        index = g.order[i]
         gate = g.gates[index]
         time_gate(g, index, softness)
         excess += gate.excess
         if gate.port == NONE:
-            area += g.cells[gate.cell].area
-        elif not g.cells[gate.cell].outputs:
+            area += g.library.cells[gate.cell].area
+        elif not g.library.cells[gate.cell].outputs:
             for edge in range(2):
                 arrival = pin_arrival(g, index, 0, edge)
                 ratio = math.exp(-abs(arrival - latest) / softness) if softness else 0.0
@@ -175,9 +178,9 @@ def time_all(g: Graph, softness: float) -> tuple[float, float, float]:
 def weigh_all(g: Graph, delay: float) -> None:
     """Give every pin its weight, after `time_all`. Paths that sum to `delay` weigh 1 in all."""
     for i in range(g.ordered - 1, -1, -1):
-        gate = g.gates[g.order[0, i]]
-        if g.cells[gate.cell].outputs:
-            weigh_gate(g, g.order[0, i])
+        gate = g.gates[g.order[i]]
+        if g.library.cells[gate.cell].outputs:
+            weigh_gate(g, g.order[i])
         else:
             for edge in range(2):
                 gate.tail[0, edge] = -delay

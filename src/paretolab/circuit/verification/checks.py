@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from paretolab.circuit.export.rtl import FINAL_ADDER
-from paretolab.circuit.problem import Problem
+from paretolab.circuit.problem import Datapath
+from paretolab.circuit.problem.datapath import FINAL_ADDER
 from paretolab.circuit.tools.programs import ToolError
 from paretolab.circuit.tools.yosys import run_yosys, workspace
 from paretolab.circuit.verification.vectors import vectors_for
@@ -19,7 +19,7 @@ class WrongNetlist(RuntimeError):
 
 
 class Checker:
-    def __init__(self, problem: Problem, libraries: Sequence[Path]) -> None:
+    def __init__(self, problem: Datapath, libraries: Sequence[Path]) -> None:
         self.problem, self.libraries = problem, libraries
         self.vectors = vectors_for(problem)
 

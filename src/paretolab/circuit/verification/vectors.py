@@ -2,11 +2,11 @@
 
 import random
 from dataclasses import dataclass
-from itertools import product
+from itertools import accumulate, product
 
 import numpy as np
 
-from paretolab.circuit.problem import Multiplier, Problem
+from paretolab.circuit.problem import Datapath
 
 EXHAUSTIVE_BITS = 20
 RANDOM_VECTORS = 100_000
@@ -19,31 +19,33 @@ class Vectors:
     outputs: list[int]
 
 
-def vectors_for(problem: Problem) -> Vectors:
+def vectors_for(problem: Datapath) -> Vectors:
     """Every input up to 20 input bits. Above that, corners and then seeded random values."""
-    bits, count = problem.bits, problem.operands
-    if bits * count <= EXHAUSTIVE_BITS:
-        numbers = np.arange(1 << bits * count, dtype=np.uint64)
-        operands = np.stack([numbers >> bits * i & (1 << bits) - 1 for i in range(count)])
+    widths = problem.operand_widths
+    if sum(widths) <= EXHAUSTIVE_BITS:
+        numbers = np.arange(1 << sum(widths), dtype=np.uint64)
+        uncut = np.stack([numbers >> start for start in accumulate(widths[:-1], initial=0)])
     else:
-        shape = (count, RANDOM_VECTORS)
-        drawn = np.random.default_rng(0).integers(0, 1 << bits, shape, np.uint64)
-        operands = np.concatenate([_corners(bits, count), drawn], axis=1)
+        widest, shape = max(widths), (len(widths), RANDOM_VECTORS)
+        drawn = np.random.default_rng(0).integers(0, 1 << widest, shape, np.uint64)
+        uncut = np.concatenate([_corners(widest, len(widths)), drawn], axis=1)
+    operands = [(row & (1 << bits) - 1, bits) for row, bits in zip(uncut, widths, strict=True)]
 
-    result = np.full(operands.shape[1], int(isinstance(problem, Multiplier)), object)
-    for operand in operands:
-        values = operand.astype(object)
-        if problem.signed:
-            values -= values >> bits - 1 << bits
-        result = result * values if isinstance(problem, Multiplier) else result + values
+    result = problem.result([_values(*operand, problem.signed) for operand in operands])
     words = [
         (result >> low & (1 << 64) - 1).astype(np.uint64) for low in range(0, problem.width, 64)
     ]
     return Vectors(
-        count=operands.shape[1],
-        inputs=[_sliced(operand, bit) for operand in operands for bit in range(bits)],
+        count=len(result),
+        inputs=[_sliced(operand, bit) for operand, bits in operands for bit in range(bits)],
         outputs=[_sliced(words[bit // 64], bit % 64) for bit in range(problem.width)],
     )
+
+
+def _values(operand: np.ndarray, bits: int, signed: bool) -> np.ndarray:
+    """As Python's integers, which never overflow."""
+    values = operand.astype(object)
+    return values - (values >> bits - 1 << bits) if signed else values
 
 
 def _corners(bits: int, count: int) -> np.ndarray:

@@ -5,6 +5,7 @@ circuit.Annealing: [temperature]
 circuit.Circuit: [problem, evaluator, test]
 circuit.Constraints: [driver, load_ff, wire_load, arrival_ns]
 circuit.Dadda: []
+circuit.Datapath: [signed, library, dont_use, constraints, module]
 circuit.Direct: [kind]
 circuit.Dqn: [surrogate]
 circuit.ModelBased: [updates, verify_every, kind, warm_up, refit_every, refit_updates, real_share,
@@ -31,7 +32,6 @@ circuit.Walk: [steps, evaluations, episode_steps, start, actions, stage_limit, t
 circuit.Wallace: []
 circuit._Classic: []
 circuit._Evaluator: [targets_ns]
-circuit._Problem: [signed, library, dont_use, constraints, module]
 circuit._Surrogate: [updates, batch_size, learning_rate, decay, decay_every, width, blocks, shortlist,
   verify, verify_every]
 monitoring.Architecture: [width, heads, hidden, view, history, pool, reuse_frames, eigenvectors,

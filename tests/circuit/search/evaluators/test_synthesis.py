@@ -7,11 +7,12 @@ from liberty import GATES, liberty
 
 from paretolab.circuit.arithmetic.tree import dadda, wallace
 from paretolab.circuit.export.rtl import tree_verilog
-from paretolab.circuit.netlist.netlist import graph_of, timing_of
+from paretolab.circuit.netlist.netlist import graph_of
 from paretolab.circuit.problem import Multiplier, VectorAdder
 from paretolab.circuit.search.evaluators.cache import Cache
 from paretolab.circuit.search.evaluators.synthesis import SynthesisEvaluator
 from paretolab.circuit.settings.evaluation import Synthesis
+from paretolab.circuit.timing.summary import timing_of
 from paretolab.circuit.verification.checks import Checker
 from paretolab.errors import InputError
 

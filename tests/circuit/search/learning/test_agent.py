@@ -12,13 +12,13 @@ from paretolab.errors import InputError
 from paretolab.rl.weights import WEIGHTS_FILE
 
 
-def remembered(search, task=0, drop=(2.0, -1.0), imagined=False):
+def remembered(search, task=0, drop=(2.0, -1.0), from_model=False):
     """A step that reaches 90% of Wallace's area and 105% of its delay, and a batch with it."""
     node = search.space.start
     action = int(node.allowed.argmax())
     (following,) = search.space.outcomes(node, action)
     step = Step(task, node, action, following, np.array(drop), np.array([90.0, 105.0]))
-    search.player.remember([step] * SMALL["batch_size"], imagined)
+    search.player.remember([step] * SMALL["batch_size"], from_model)
     return search.player.sample(task, search.rng)
 
 
@@ -79,10 +79,10 @@ def test_replay_is_shared_or_separate(assembled, shared, tasks):
     assert {t for _ in range(3) for t in remembered(search, task=3)["task"].tolist()} == tasks
 
 
-def test_imagined_steps_are_mixed_with_real_ones(assembled):
+def test_model_based_steps_are_mixed_with_real_ones(assembled):
     search = assembled(Dqn(surrogate={"kind": "model-based", "imagined_ratio": 3}, **SMALL))
     remembered(search, drop=(1.0, 0.0))
-    batch = remembered(search, drop=(7.0, 0.0), imagined=True)
+    batch = remembered(search, drop=(7.0, 0.0), from_model=True)
     assert batch["reward"][:, 0].tolist() == [1, 7, 7, 7]
 
 

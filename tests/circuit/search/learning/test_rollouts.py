@@ -24,46 +24,46 @@ def test_rank_correlation():
 
 def test_published_timetable_of_real_steps_fits_and_verification(assembled):
     search = assembled(model_based())
-    imagination, fits = search.imagination, []
-    real = [step for step in range(550) if not imagination.imagines(step)]
+    rollouts, fits = search.rollouts, []
+    real = [step for step in range(550) if not rollouts.uses_model(step)]
     assert real == [*range(505), *range(525, 530)]
-    imagination.surrogate.fit = lambda _, __, updates, ___: fits.append(updates)
-    assert [step for step in range(750) if imagination.fit(step, search.rng)] == [500, 600, 700]
+    rollouts.surrogate.fit = lambda _, __, updates, ___: fits.append(updates)
+    assert [step for step in range(750) if rollouts.fit(step, search.rng)] == [500, 600, 700]
     assert fits == [200, 20, 20]
-    assert list(filter(imagination.due, range(1, 25))) == [10, 20]
+    assert list(filter(rollouts.due, range(1, 25))) == [10, 20]
 
 
 def test_learning_rate_decays_in_steps(assembled):
     search = assembled(model_based(warm_up=1, updates=7, decay=0.5, decay_every=3))
-    search.imagination.fit(1, search.rng)
-    assert search.imagination.state()["surrogate"]["network"]["learning_rate"] == 3e-3 / 4
+    search.rollouts.fit(1, search.rng)
+    assert search.rollouts.state()["surrogate"]["network"]["learning_rate"] == 3e-3 / 4
 
 
-def test_best_imagined_trees_are_listed_and_ranked_again_before_verification(assembled):
+def test_best_predicted_trees_are_listed_and_ranked_again_before_verification(assembled):
     search = assembled(model_based(shortlist=3, verify=2))
-    start, imagination = search.space.start, search.imagination
+    start, rollouts = search.space.start, search.rollouts
     near = (search.space.outcomes(start, int(a))[0] for a in np.flatnonzero(start.allowed))
     nodes = [start, *list({node.tree.key: node for node in near}.values())[:4]]
     costs = 1, 99, 92, 91, 93  # the first is known already, and the second falls off the list
-    imagination.notice(
+    rollouts.notice(
         [
             Step(0, start, 0, n, np.zeros(2), np.full(2, c))
             for n, c in zip(nodes, costs, strict=True)
         ]
     )
-    imagination.judge = lambda requests: np.array([[-nodes.index(n)] * 2 for n, _ in requests])
-    assert imagination.take_best() == [nodes[4], nodes[3]]
-    assert list(imagination.shortlist) == [nodes[2].tree.key]
+    rollouts.judge = lambda requests: np.array([[-nodes.index(n)] * 2 for n, _ in requests])
+    assert rollouts.take_best() == [nodes[4], nodes[3]]
+    assert list(rollouts.shortlist) == [nodes[2].tree.key]
 
 
-def test_imagined_steps_have_their_own_replay_and_never_reach_the_archive(assembled):
+def test_model_based_steps_have_their_own_replay_and_never_reach_the_archive(assembled):
     search = assembled(
         model_based(100, warm_up=50, updates=2, rollouts=3, rollout_steps=2, verify_every=3)
     )
-    search.imagination.surrogate.predict = lambda states: np.full((len(states), 2), -1.0)
+    search.rollouts.surrogate.predict = lambda states: np.full((len(states), 2), -1.0)
     search.run()
     assert len(search.player.replays[0]) == 50 + 2 * 5
-    assert len(search.player.imagined) == 2 * 20 + 3 * (3 * 2)
+    assert len(search.player.model_replay) == 2 * 20 + 3 * (3 * 2)
     assert (search.archive.points() > 0).all()
     assert all(member.cost > 0 for member in search.pools[0].members)
     assert 5 <= np.diff(curve(search, "evaluations"))[-1] <= 5 + 5

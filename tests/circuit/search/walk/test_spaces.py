@@ -9,7 +9,7 @@ from paretolab.circuit.arithmetic.tree import TreeSpace, dadda
 from paretolab.circuit.problem import Multiplier, VectorAdder
 from paretolab.circuit.search.walk.spaces import StageSpace, open_space
 from paretolab.circuit.search.walk.steps import take_steps
-from paretolab.circuit.search.walk.tasks import Task
+from paretolab.circuit.search.walk.tasks import SearchTask
 from paretolab.errors import InputError
 
 PROBLEMS = [
@@ -67,7 +67,7 @@ def test_column_action_evaluates_its_edits_and_takes_the_cheapest():
     def judge(requests):
         return archive.relative([(node.tree, targets) for node, targets in requests])
 
-    (step,) = take_steps(space, judge, [Task(5, (1.0,))], [(0, start)], [column])
+    (step,) = take_steps(space, judge, [SearchTask(5, (1.0,))], [(0, start)], [column])
     assert len(archive) == 3
     assert step.following.tree.key == space.trees.step(start.tree, EDITS * column + HA_TO_FA).key
     assert step.drop[0] == pytest.approx(-100 * (4 - 3) / archive.baselines.wallace[0][0])

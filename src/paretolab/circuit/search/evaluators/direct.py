@@ -1,49 +1,73 @@
 """The default evaluator: one greedy mapping onto cells, timed in process."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from paretolab.circuit.arithmetic.tree import Tree, wallace
+from paretolab.circuit.export.front_files import Candidate
+from paretolab.circuit.export.verilog import netlist_verilog
 from paretolab.circuit.library.bench import Bench
-from paretolab.circuit.mapping.mapper import Mapper, Toolkit
+from paretolab.circuit.mapping.mapper import Mapper
+from paretolab.circuit.mapping.toolkit import Toolkit
 from paretolab.circuit.netlist.graph import Graph
-from paretolab.circuit.netlist.netlist import timing_of
+from paretolab.circuit.optimisation.refinement import Start, refine
+from paretolab.circuit.settings.evaluation import ParetoSettings
+from paretolab.circuit.timing.summary import timing_of
+from paretolab.study.context import Context
 
-_RELATIVE_PRICES = np.geomspace(0.02, 10, 19)
+_RELATIVE_WEIGHTS = np.geomspace(0.02, 10, 19)
 
 
 class DirectEvaluator:
-    """A target sets the price of delay, to the one at which Wallace's tree meets it most cheaply.
+    """A target stands for the delay weight at which Wallace's tree meets it most cheaply.
 
-    A better tree is then smaller or faster at that price. Mapping takes less time than a look into
-    the cache on disk would, so nothing is stored.
+    A better tree is then smaller or faster at that weight. Mapping takes less time than a look
+    into the cache on disk would, so nothing is stored.
     """
 
     def __init__(self, bench: Bench) -> None:
-        self.toolkit = Toolkit(bench)
-        self.mapper = Mapper(self.toolkit, bench.heap)
+        self.bench = bench
+
+    @cached_property
+    def mapper(self) -> Mapper:
+        return Mapper(Toolkit(self.bench), self.bench.heap)
 
     def measure(self, tree: Tree, targets_ns: Sequence[float]) -> np.ndarray:
         """(targets, 2): area and delay."""
-        return np.array([self._at(tree, self.price_for(target)) for target in targets_ns])
+        return np.array([self._at(tree, self.delay_weight_for(target)) for target in targets_ns])
 
     def graph(self, tree: Tree, target_ns: float) -> Graph:
-        g = self.mapper.map(tree, self.price_for(target_ns))
+        g = self.mapper.map(tree, self.delay_weight_for(target_ns))
         timing_of(g)
         return g
 
-    def price_for(self, target_ns: float) -> float:
-        prices, areas, delays = self._ladder
-        return float(prices[np.lexsort((areas, np.maximum(delays, target_ns)))[0]])
+    def candidates(
+        self, starts: Sequence[Start], settings: ParetoSettings, context: Context
+    ) -> list[Candidate]:
+        """Every design that a round of refinement ended with."""
+        verilog_of = partial(netlist_verilog, self.bench.problem, self.bench.technology)
+        return [
+            Candidate(start, netlist, partial(verilog_of, netlist))
+            for start, netlist in refine(self.bench, starts, settings, context)
+        ]
+
+    def delay_weight_for(self, target_ns: float) -> float:
+        delay_weights, areas, delays = self._ladder
+        return float(delay_weights[np.lexsort((areas, np.maximum(delays, target_ns)))[0]])
 
     @cached_property
     def _ladder(self) -> np.ndarray:
         tree = wallace(self.mapper.heights)
-        prices = self.mapper.natural_price(tree) * _RELATIVE_PRICES
-        return np.array([(price, *self._at(tree, price)) for price in prices.tolist()]).T
+        delay_weights = self.mapper.natural_delay_weight(tree) * _RELATIVE_WEIGHTS
+        return np.array(
+            [
+                (delay_weight, *self._at(tree, delay_weight))
+                for delay_weight in delay_weights.tolist()
+            ]
+        ).T
 
-    def _at(self, tree: Tree, price: float) -> tuple[float, float]:
-        timing = timing_of(self.mapper.map(tree, price))
+    def _at(self, tree: Tree, delay_weight: float) -> tuple[float, float]:
+        timing = timing_of(self.mapper.map(tree, delay_weight))
         return timing.area, timing.delay_ns

@@ -2,22 +2,31 @@
 
 import json
 from collections.abc import Sequence
-from itertools import count
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
 from paretolab.circuit.arithmetic.tree import Tree
-from paretolab.circuit.export.rtl import FINAL_ADDER, tree_verilog
+from paretolab.circuit.export.front_files import Candidate
+from paretolab.circuit.export.rtl import tree_verilog
 from paretolab.circuit.library.bench import Bench
 from paretolab.circuit.library.logic import TRUE
-from paretolab.circuit.netlist.graph import NONE, PINS, Graph
-from paretolab.circuit.netlist.netlist import Netlist, graph_of, timing_of
+from paretolab.circuit.library.tables import PINS
+from paretolab.circuit.netlist.graph import NONE, Graph
+from paretolab.circuit.netlist.netlist import Netlist
+from paretolab.circuit.optimisation.refinement import Start
+from paretolab.circuit.problem.datapath import FINAL_ADDER
+from paretolab.circuit.search.evaluators.baselines import Baselines
 from paretolab.circuit.search.evaluators.cache import Cache
-from paretolab.circuit.settings.evaluation import Synthesis
+from paretolab.circuit.settings.evaluation import ParetoSettings, Synthesis
+from paretolab.circuit.timing.summary import timed
 from paretolab.circuit.tools.programs import ToolError, ToolTimeout
 from paretolab.circuit.tools.yosys import run_yosys, workspace, yosys_version
 from paretolab.errors import InputError
+from paretolab.study.context import Context
 
 REVISION = 1
 
@@ -41,7 +50,7 @@ class SynthesisEvaluator:
         known = {target: self.cache.get([*design, target]) for target in targets_ns}
         if missing := [target for target, value in known.items() if value is None]:
             for target, (netlist, _) in zip(missing, self.synthesise(rtl, missing), strict=True):
-                timing = timing_of(graph_of(netlist, bench.technology, bench.starts_ns))
+                _, timing = timed(bench, netlist)
                 known[target] = [timing.area, timing.delay_ns]
                 self.cache.put([*design, target], known[target])
         return np.array([known[target] for target in targets_ns])
@@ -51,9 +60,22 @@ class SynthesisEvaluator:
         ((netlist, _),) = self.synthesise(
             tree_verilog(bench.problem, bench.heap, tree), [target_ns]
         )
-        g = graph_of(netlist, bench.technology, bench.starts_ns)
-        timing_of(g)
-        return g
+        return timed(bench, netlist)[0]
+
+    def candidates(
+        self, starts: Sequence[Start], settings: ParetoSettings, context: Context
+    ) -> list[Candidate]:
+        """Each of the best trees at each target of a sweep."""
+        baselines, wanted = Baselines.read(context.datasets["baselines"]), settings.targets
+        targets = baselines.sweep(wanted) if isinstance(wanted, int) else wanted
+
+        def sweep(start: Start) -> list[Candidate]:
+            rtl = tree_verilog(self.bench.problem, start.heap, start.tree)
+            results = self.synthesise(rtl, targets)
+            return [Candidate(start, netlist, partial(str, text)) for netlist, text in results]
+
+        with ThreadPoolExecutor(context.threads) as pool:
+            return list(chain.from_iterable(pool.map(sweep, starts[: settings.designs])))
 
     def synthesise(self, rtl: str, targets_ns: Sequence[float]) -> list[tuple[Netlist, str]]:
         """For each target, the flat netlist, and Verilog with the final adder as a module."""
@@ -141,4 +163,4 @@ class SynthesisEvaluator:
                 f"{technology.library.name} has no usable tie cell, and synthesis left a constant "
                 f"in {problem.name}. Use the 'direct' evaluator."
             ) from None
-        return Netlist(cells, ins, outs, outputs, np.zeros((0, 4), int))
+        return Netlist(cells, ins, outs, outputs)

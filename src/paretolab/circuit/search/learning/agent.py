@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from paretolab.circuit.methods import Dqn, MultiTask, QLearning
 from paretolab.circuit.search.learning.network import Heads, QNetwork, Shape
 from paretolab.circuit.search.walk.players import Player
 from paretolab.circuit.search.walk.spaces import Node, Space
 from paretolab.circuit.search.walk.steps import Step
-from paretolab.circuit.search.walk.tasks import Task
+from paretolab.circuit.search.walk.tasks import SearchTask
+from paretolab.circuit.settings.agents import AgentSettings, DqnSettings, MultiTaskSettings
 from paretolab.circuit.settings.search_parts import TOTAL_WEIGHT, ModelBased
 from paretolab.errors import InputError
 from paretolab.rl.exploration import Distillation, novelty_bonus
@@ -49,15 +49,15 @@ class Agent(Player):
 
     def __init__(
         self,
-        settings: QLearning,
+        settings: AgentSettings,
         space: Space,
-        tasks: Sequence[Task],
+        tasks: Sequence[SearchTask],
         slowest_ns: float,
         rng: np.random.Generator,
     ) -> None:
         s = self.settings = settings
         self._tasks, self._slowest_ns, self._device = tasks, slowest_ns, choose_device(s.device)
-        several = s if isinstance(s, MultiTask) else None
+        several = s if isinstance(s, MultiTaskSettings) else None
         conditioned = bool(several and several.conditioned)
         self._every_head = bool(several and several.loss == "every")
         self.shape = Shape(
@@ -79,9 +79,9 @@ class Agent(Player):
 
         separate = several and not several.shared_replay
         self.replays = [Replay(s.replay) for _ in range(len(tasks) if separate else 1)]
-        self.imagined = Replay(s.replay)
-        surrogate = s.surrogate if isinstance(s, Dqn) else None
-        self._imagined_ratio = surrogate.imagined_ratio if isinstance(surrogate, ModelBased) else 1
+        self.model_replay = Replay(s.replay)
+        surrogate = s.surrogate if isinstance(s, DqnSettings) else None
+        self._model_ratio = surrogate.imagined_ratio if isinstance(surrogate, ModelBased) else 1
         self.rewards = Moments()
         self.distillation = None
         if s.bonus != "none":
@@ -112,11 +112,11 @@ class Agent(Player):
         states = self._flat(self._tensor([node.state for node in nodes]))
         return self.distillation.novelty(states).cpu().numpy()
 
-    def remember(self, steps: Sequence[Step], imagined: bool) -> None:
+    def remember(self, steps: Sequence[Step], from_model: bool) -> None:
         for step in steps:
             reward = step.drop + self.settings.gain_weight * (100 - step.reached)
             self.rewards.add(float(reward @ self._tasks[step.task].weights))
-            (self.imagined if imagined else self._replay_of(step.task)).add(
+            (self.model_replay if from_model else self._replay_of(step.task)).add(
                 task=step.task,
                 target=np.float32(self._scaled_target(step.task)),
                 state=step.node.state,
@@ -149,10 +149,10 @@ class Agent(Player):
         return {name: sum(values) / len(values) for name, values in seen.items()}
 
     def sample(self, task: int, rng: np.random.Generator) -> Batch | None:
-        replays, size = [self._replay_of(task), self.imagined], self.settings.batch_size
+        replays, size = [self._replay_of(task), self.model_replay], self.settings.batch_size
         if sum(map(len, replays)) < size:
             return None
-        sampled = sample_mixed(replays, [1, self._imagined_ratio], size, rng)
+        sampled = sample_mixed(replays, [1, self._model_ratio], size, rng)
         return {name: self._tensor(rows) for name, rows in sampled.items()}
 
     def update(self, batch: Batch, step: int) -> dict[str, float]:
@@ -231,7 +231,7 @@ class Agent(Player):
         return {
             "online": self._optimiser.state(),
             "target": dict(self.target.state_dict()),
-            "replays": [replay.state() for replay in (*self.replays, self.imagined)],
+            "replays": [replay.state() for replay in (*self.replays, self.model_replay)],
             "rewards": astuple(self.rewards),
             "distillation": self.distillation and self.distillation.state(),
         }
@@ -239,7 +239,7 @@ class Agent(Player):
     def restore(self, state: State) -> None:
         self._optimiser.restore(state["online"])
         self.target.load_state_dict(state["target"])
-        for replay, saved in zip((*self.replays, self.imagined), state["replays"], strict=True):
+        for replay, saved in zip((*self.replays, self.model_replay), state["replays"], strict=True):
             replay.restore(saved)
         self.rewards = Moments(*state["rewards"])
         if self.distillation:

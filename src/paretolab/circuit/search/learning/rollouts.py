@@ -1,4 +1,4 @@
-"""Searching on a surrogate: when steps are imagined, and which imagined trees get verified."""
+"""Model-based rollouts: which steps a surrogate judges, and which of their trees get verified."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,28 +9,33 @@ import numpy as np
 
 from paretolab.analysis.ranks import rank_correlation
 from paretolab.circuit.arithmetic.tree import Tree
-from paretolab.circuit.methods import Dqn
 from paretolab.circuit.search.archive import Archive, Targets
 from paretolab.circuit.search.learning.agent import Agent
 from paretolab.circuit.search.learning.surrogate import Surrogate
 from paretolab.circuit.search.samples import SCORES_FILE
 from paretolab.circuit.search.walk.spaces import Node, Space
 from paretolab.circuit.search.walk.steps import Step, take_steps
-from paretolab.circuit.search.walk.tasks import Task
+from paretolab.circuit.search.walk.tasks import SearchTask
+from paretolab.circuit.settings.agents import DqnSettings
 from paretolab.circuit.settings.search_parts import ModelBased, Pretrained
 from paretolab.circuit.stored import write_record
 from paretolab.rl.weights import choose_device
 from paretolab.storage.checkpoint import State
 
 
-class Imagination(ABC):
-    """Predictions never enter the archive. The best imagined trees wait on a shortlist instead."""
+class Rollouts(ABC):
+    """Predictions never enter the archive. The best predicted trees wait on a shortlist instead."""
 
     alone: bool
     """Whether the start pool too goes by predictions."""
 
     def __init__(
-        self, settings: Dqn, archive: Archive, space: Space, task: Task, rng: np.random.Generator
+        self,
+        settings: DqnSettings,
+        archive: Archive,
+        space: Space,
+        task: SearchTask,
+        rng: np.random.Generator,
     ) -> None:
         assert settings.surrogate
         self._method, self._settings = settings, settings.surrogate
@@ -41,7 +46,7 @@ class Imagination(ABC):
         """Predicted costs by tree key."""
 
     @abstractmethod
-    def imagines(self, step: int) -> bool:
+    def uses_model(self, step: int) -> bool:
         """Whether the step, counted from 0, is judged by the surrogate."""
 
     @abstractmethod
@@ -90,7 +95,7 @@ class Imagination(ABC):
         return np.array([self._space.trees.observe(tree) for tree in trees])
 
 
-class Learnt(Imagination):
+class OnlineRollouts(Rollouts):
     """The surrogate keeps being fitted to all that the run has really evaluated."""
 
     alone = False
@@ -98,10 +103,10 @@ class Learnt(Imagination):
 
     def __init__(
         self,
-        settings: Dqn,
+        settings: DqnSettings,
         archive: Archive,
         space: Space,
-        task: Task,
+        task: SearchTask,
         rng: np.random.Generator,
         agent: Agent,
     ) -> None:
@@ -109,7 +114,7 @@ class Learnt(Imagination):
         self._agent = agent
         self._known = np.zeros((0, *space.start.state.shape), np.uint8)
 
-    def imagines(self, step: int) -> bool:
+    def uses_model(self, step: int) -> bool:
         s, length = self._settings, self._method.episode_steps
         return step >= s.warm_up and step % length >= math.ceil(round(s.real_share * length, 9))
 
@@ -132,12 +137,12 @@ class Learnt(Imagination):
             if walks := [(0, node) for node in nodes if node.allowed.any()]:
                 actions = agent.act(walks, step, rng)
                 steps = take_steps(self._space, self.judge, [self._task], walks, actions)
-                agent.remember(steps, imagined=True)
+                agent.remember(steps, from_model=True)
                 self.notice(steps)
                 nodes = [taken.following for taken in steps]
 
 
-class Given(Imagination):
+class PretrainedRollouts(Rollouts):
     """The surrogate is fitted once, to samples that count as the run's first evaluations."""
 
     alone = True
@@ -145,10 +150,10 @@ class Given(Imagination):
 
     def __init__(
         self,
-        settings: Dqn,
+        settings: DqnSettings,
         archive: Archive,
         space: Space,
-        task: Task,
+        task: SearchTask,
         rng: np.random.Generator,
         samples: Sequence[tuple[Tree, np.ndarray]],
     ) -> None:
@@ -156,7 +161,7 @@ class Given(Imagination):
         self._samples = samples
         self.scores: dict[str, float] = {}
 
-    def imagines(self, step: int) -> bool:
+    def uses_model(self, step: int) -> bool:
         return True
 
     def fit(self, step: int, rng: np.random.Generator) -> dict[str, float]:

@@ -24,7 +24,7 @@ class Player:
         """Whether a walk stays where a step took it. `progress` is the share of budget spent."""
         return True
 
-    def remember(self, steps: Sequence[Step], imagined: bool) -> None:
+    def remember(self, steps: Sequence[Step], from_model: bool) -> None:
         """See what the actions led to."""
 
     def learn(self, step: int, rng: np.random.Generator) -> dict[str, float]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paretolab.circuit.methods import Restarting
 from paretolab.circuit.search.walk.players import Player
 from paretolab.circuit.search.walk.spaces import Node, Space
+from paretolab.circuit.settings.walks import PoolSettings
 from paretolab.storage.checkpoint import State
 
 _TIE = 1e-9
@@ -24,7 +24,7 @@ class Member:
 class Pool:
     """Its members are in order of age, and the oldest makes room for a newcomer."""
 
-    def __init__(self, settings: Restarting, task: int, start: Node, cost: float) -> None:
+    def __init__(self, settings: PoolSettings, task: int, start: Node, cost: float) -> None:
         self.settings, self.task, self._start = settings, task, start
         self.members = [Member(start, cost)]
         self.best_cost = cost
@@ -72,7 +72,7 @@ class Pool:
         over = np.max if self.settings.restart.endswith("max-q") else np.mean
         return np.array([over(q[node.allowed]) for q, node in zip(values, nodes, strict=True)])
 
-    def reprice(self, costs: Callable[[list[Node]], np.ndarray]) -> None:
+    def update_costs(self, costs: Callable[[list[Node]], np.ndarray]) -> None:
         """After the task has moved."""
         for member, cost in zip(self.members, costs([m.node for m in self.members]), strict=True):
             member.cost = float(cost)

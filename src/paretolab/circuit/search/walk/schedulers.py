@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paretolab.circuit.methods import MultiTask
-from paretolab.circuit.search.walk.tasks import Task
+from paretolab.circuit.search.walk.tasks import SearchTask
+from paretolab.circuit.settings.agents import MultiTaskSettings
 from paretolab.storage.checkpoint import State
 
 _SPARSEST_STEP = 0.1, 1 / 3
@@ -33,7 +33,11 @@ class Scheduler:
         return first is not None and episodes >= first and (episodes - first) % self._every == 0
 
     def adjust(
-        self, tasks: Sequence[Task], front: np.ndarray, hypervolume: float, rng: np.random.Generator
+        self,
+        tasks: Sequence[SearchTask],
+        front: np.ndarray,
+        hypervolume: float,
+        rng: np.random.Generator,
     ) -> None:
         """Change the tasks in place."""
 
@@ -46,7 +50,11 @@ class Scheduler:
 
 class Anywhere(Scheduler):
     def adjust(
-        self, tasks: Sequence[Task], front: np.ndarray, hypervolume: float, rng: np.random.Generator
+        self,
+        tasks: Sequence[SearchTask],
+        front: np.ndarray,
+        hypervolume: float,
+        rng: np.random.Generator,
     ) -> None:
         for task in tasks:
             task.place(rng.uniform(*task.weight_band), rng.uniform(*task.band_ns))
@@ -56,7 +64,11 @@ class Sparsest(Scheduler):
     """Moves the task of the emptiest part by delay, or by area if that one can go no further."""
 
     def adjust(
-        self, tasks: Sequence[Task], front: np.ndarray, hypervolume: float, rng: np.random.Generator
+        self,
+        tasks: Sequence[SearchTask],
+        front: np.ndarray,
+        hypervolume: float,
+        rng: np.random.Generator,
     ) -> None:
         for emptiest in occupancy(front, len(tasks)).argmin(axis=1):
             if tasks[emptiest].move(1 if emptiest else -1, *_SPARSEST_STEP):
@@ -89,7 +101,11 @@ class Meta(Scheduler):
             self.chooser = Chooser(2 * tasks, *self._shape, learning_rate, rng)
 
     def adjust(
-        self, tasks: Sequence[Task], front: np.ndarray, hypervolume: float, rng: np.random.Generator
+        self,
+        tasks: Sequence[SearchTask],
+        front: np.ndarray,
+        hypervolume: float,
+        rng: np.random.Generator,
     ) -> None:
         features = np.log1p(occupancy(front, len(tasks)).ravel())
         chances = np.full(self._shape, 1 / self._shape[1])
@@ -116,7 +132,7 @@ class Meta(Scheduler):
             self.chooser.restore(state["chooser"])
 
 
-def scheduler_for(settings: MultiTask, rng: np.random.Generator) -> Scheduler:
+def scheduler_for(settings: MultiTaskSettings, rng: np.random.Generator) -> Scheduler:
     name, timing = settings.scheduler, (settings.schedule_from, settings.schedule_every)
     if name.startswith("meta"):
         rate = None if name.endswith("random") else settings.meta_learning_rate

@@ -7,7 +7,7 @@ import numpy as np
 
 from paretolab.circuit.search.archive import Targets
 from paretolab.circuit.search.walk.spaces import Node, Space
-from paretolab.circuit.search.walk.tasks import Task
+from paretolab.circuit.search.walk.tasks import SearchTask
 
 Judge = Callable[[Sequence[tuple[Node, Targets]]], np.ndarray]
 """Gives (trees, 2): area and delay in percent of Wallace's, measured or predicted."""
@@ -28,7 +28,7 @@ class Step:
 def take_steps(
     space: Space,
     judge: Judge,
-    tasks: Sequence[Task],
+    tasks: Sequence[SearchTask],
     walks: Sequence[tuple[int, Node]],
     actions: Sequence[int],
 ) -> list[Step]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from paretolab.circuit.search.archive import Targets, weights_of
-from paretolab.circuit.search.baselines import Baselines
+from paretolab.circuit.search.evaluators.baselines import Baselines
 from paretolab.circuit.settings.search_parts import TOTAL_WEIGHT, TaskSettings
 
 
 @dataclass
-class Task:
+class SearchTask:
     area_weight: float
     targets_ns: Targets
     weight_band: tuple[float, float] = (0, TOTAL_WEIGHT)
@@ -40,14 +40,14 @@ class Task:
 
 def make_tasks(
     settings: Sequence[TaskSettings], area_weight: float, baselines: Baselines
-) -> list[Task]:
+) -> list[SearchTask]:
     """Without settings, the one task of `area_weight` at the study's targets.
 
     Otherwise the bands cut 0 to 5 into equal parts, and Wallace's delays into equal ratios.
     """
     count = len(settings)
     if not count:
-        return [Task(area_weight, tuple(baselines.targets_ns))]
+        return [SearchTask(area_weight, tuple(baselines.targets_ns))]
     fastest, slowest = baselines.delay_range_ns
     delays = np.geomspace(slowest, fastest, count + 1).round(6).tolist()
     weights = np.linspace(TOTAL_WEIGHT, 0, count + 1).round(6).tolist()
@@ -57,5 +57,7 @@ def make_tasks(
         spaced = round(TOTAL_WEIGHT * (count - i) / (count + 1), 6)
         weight = spaced if task.area_weight is None else task.area_weight
         targets = (task.target_ns or band_ns[0],)
-        tasks.append(Task(weight, targets, (weights[i + 1], weights[i]), band_ns, task.step_ns))
+        tasks.append(
+            SearchTask(weight, targets, (weights[i + 1], weights[i]), band_ns, task.step_ns)
+        )
     return tasks

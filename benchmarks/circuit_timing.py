@@ -1,6 +1,6 @@
-"""The built-in timer's largest difference from OpenSTA, on synthesised netlists.
+"""The built-in static timing's largest difference from OpenSTA, on synthesised netlists.
 
-    python benchmarks/circuit_timer.py [LIBRARY...]
+    python benchmarks/circuit_timing.py [LIBRARY...]
 
 Needs `sta` on the path. A library is a name or a path.
 """
@@ -15,11 +15,12 @@ import numpy as np
 from paretolab.circuit.arithmetic.tree import TreeSpace, wallace
 from paretolab.circuit.export.rtl import tree_verilog
 from paretolab.circuit.library.bench import Bench, write_library
-from paretolab.circuit.netlist.netlist import graph_of, timing_of
+from paretolab.circuit.netlist.netlist import graph_of
 from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
 from paretolab.circuit.search.evaluators.cache import Cache
 from paretolab.circuit.search.evaluators.synthesis import SynthesisEvaluator
 from paretolab.circuit.settings.evaluation import Synthesis
+from paretolab.circuit.timing.summary import timing_of
 from paretolab.circuit.verification.opensta import sign_off
 from paretolab.io.sources import locate
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from paretolab.circuit.arithmetic.tree import wallace
 from paretolab.circuit.library.bench import Bench
-from paretolab.circuit.search.evaluators.choice import Evaluator
-from paretolab.circuit.stored import read_record, write_record
+from paretolab.circuit.search.evaluators.interface import Evaluator
+from paretolab.circuit.stored import BASELINES_FILE, read_record, write_record
 from paretolab.circuit.timing.power import power_mw
 
-_FILE = "baselines.json"
 _AT_ONCE_NS, _NO_HURRY_NS = 1e-3, 1e3
 
 
@@ -28,10 +27,10 @@ class Baselines:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        return cls(**read_record(folder / _FILE))
+        return cls(**read_record(folder / BASELINES_FILE))
 
     def write(self, folder: Path) -> None:
-        write_record(folder / _FILE, asdict(self))
+        write_record(folder / BASELINES_FILE, asdict(self))
 
     def sweep(self, count: int) -> list[float]:
         """Targets from well below Wallace's fastest to beyond its slowest."""

@@ -1,0 +1,77 @@
+"""The product of two operands."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, Literal, Self, get_args
+
+from pydantic import Field
+
+from paretolab.circuit.problem.datapath import Datapath, Variant
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from paretolab.circuit.arithmetic.heap import Heap
+
+Encoding = Literal["and", "booth", "radix4"]
+
+_LEGENDS = {"and": "AND array", "booth": "Booth", "radix4": "Radix 4"}
+
+
+class Multiplier(Datapath):
+    """`p = a * b`, with all 2N bits."""
+
+    encodings: ClassVar[tuple[str, ...]] = get_args(Encoding)
+
+    kind: Literal["multiplier"] = "multiplier"
+    bits: int = Field(ge=4, le=64)
+    """The width of each operand."""
+    encoding: Encoding = "and"
+    """Partial products: `and`, radix-4 `booth`, or `radix4` with the digits -1, 0, 1 and 2."""
+
+    @property
+    def inputs(self) -> dict[str, int]:
+        return {"a": self.bits, "b": self.bits}
+
+    @property
+    def output(self) -> str:
+        return "p"
+
+    @property
+    def width(self) -> int:
+        return 2 * self.bits
+
+    @property
+    def default_name(self) -> str:
+        return f"mul{self.bits}"
+
+    def describe(self) -> str:
+        return f"{self.bits}-bit {'signed' if self.signed else 'unsigned'} multiplier"
+
+    @property
+    def variant(self) -> Variant:
+        return Variant(self.encoding, _LEGENDS[self.encoding])
+
+    def with_encoding(self, encoding: str) -> Self:
+        return self.model_copy(update={"encoding": encoding})
+
+    def heap(self) -> Heap:
+        from paretolab.circuit.arithmetic.heap import HeapBuilder
+        from paretolab.circuit.arithmetic.partial_products import and_rows, radix4_rows
+
+        builder = HeapBuilder(self.operand_widths, self.width)
+        a, b = builder.operands
+        if self.encoding == "and":
+            and_rows(builder, a, b, self.signed)
+        else:
+            radix4_rows(builder, a, b, self.signed, booth=self.encoding == "booth")
+        return builder.finish(inverted=self.encoding != "booth")
+
+    def result(self, operands: Sequence[np.ndarray]) -> np.ndarray:
+        a, b = operands
+        product: np.ndarray = a * b
+        return product
+
+    def result_verilog(self) -> list[str]:
+        return ["expected = operand(0) * operand(1);"]
