@@ -72,3 +72,12 @@ def test_parquet_may_hold_durations_and_zones(tmp_path):
 def test_an_unclear_time_is_refused(tmp_path, times, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, times)
+
+
+@pytest.mark.parametrize(
+    ("times", "noted"), [("20240301 20240302", True), ("45352.5 45353", True), ("0 45352.5", False)]
+)
+def test_numbers_that_look_like_dates_get_a_note(tmp_path, times, noted):
+    (tmp_path / "t").write_text("\n".join(["time", *times.split()]))
+    table = read_user_table(tmp_path / "t", [[Role("time", "time")]], ColumnMapping(), max_rows=2)
+    assert any("If they are dates" in note for note in table.notes) == noted

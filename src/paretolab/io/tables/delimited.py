@@ -4,6 +4,7 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -12,12 +13,21 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from paretolab.errors import InputError
-from paretolab.io.tables.sheets import MAX_TITLE_LINES, SPACES, Ints, Rows, Sheet, Start, matches
+from paretolab.io.tables.sheets import (
+    MAX_CELLS,
+    MAX_TITLE_LINES,
+    SPACES,
+    Ints,
+    Rows,
+    Sheet,
+    Start,
+    matches,
+)
 from paretolab.io.text import line_blocks, read_lines
 
 _DELIMITERS = ("\t", ";", "|", ",")
 _BLOCK_CHARACTERS = 1 << 21
-_MAX_CELLS = 100_000
+_MAX_HEADER_LINES = 50
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 _WORD = re.compile(r'"[^"\n\t]*"(?!\S)|\S+')
 
@@ -32,17 +42,11 @@ class DelimitedSheet(Sheet):
         head = list(islice(filled, MAX_TITLE_LINES + 1))
         for index, (line, text) in enumerate(head):
             commented = text.lstrip().startswith(("#", "```"))
+            nearby = head[index : index + _MAX_HEADER_LINES]
             for delimiter in _DELIMITERS:
-                # A heading that was wrapped in its cell takes several lines.
-                lines = (f"{later}\n" for _, later in head[index:])
-                reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-                try:
-                    cells = next(reader)
-                except csv.Error:
-                    continue
+                cells, height = _first_row([f"{later}\n" for _, later in nearby], delimiter)
                 if len(cells) > 1:
-                    last = head[index + reader.line_num - 1][0]
-                    yield Start(line, cells, last + 1, delimiter, commented)
+                    yield Start(line, cells, nearby[height - 1][0] + 1, delimiter, commented)
             # numpy.savetxt writes its header as a comment.
             yield Start(line, _words(text.strip().removeprefix("# ")), line + 1, SPACES, commented)
 
@@ -86,8 +90,8 @@ class DelimitedSheet(Sheet):
         count = len(parts[0][0]) + sum(map(len, others.values()))
         odd = [row for rows in others.values() for row in rows]
         order = np.append(np.delete(np.arange(count), odd), np.array(odd, np.int64))
-        if max(others, default=0) > _MAX_CELLS:
-            raise InputError(f"{self.at()}: a row has more than {_MAX_CELLS:,} values.")
+        if max(others, default=0) > MAX_CELLS:
+            raise InputError(f"{self.at()}: a row has more than {MAX_CELLS:,} values.")
         for width, rows in others.items():
             parts.append(_cells("\n".join(rows.values()) + "\n", delimiter, width, {}))
 
@@ -105,6 +109,15 @@ class DelimitedSheet(Sheet):
             ]
         lines = line + np.cumsum(heights) - heights
         return Rows(lines, dict(enumerate(columns)), widths), line + int(heights.sum())
+
+
+def _first_row(lines: list[str], delimiter: str) -> tuple[list[str], int]:
+    """With the number of its lines, which are several if a heading was wrapped in its cell."""
+    for strict, source in ((True, lines), (False, lines[:1])):
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict)
+        with suppress(csv.Error):
+            return next(reader), reader.line_num
+    return [], 1
 
 
 def _words(text: str) -> list[str]:

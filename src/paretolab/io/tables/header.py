@@ -10,7 +10,7 @@ from difflib import get_close_matches
 
 from paretolab.errors import InputError
 from paretolab.io.tables.roles import ColumnMapping, Form, Role
-from paretolab.io.tables.sheets import SPACES, Sheet, Start
+from paretolab.io.tables.sheets import MAX_CELLS, SPACES, Sheet, Start
 from paretolab.io.tables.units import without_unit
 from paretolab.io.text import quoted
 
@@ -94,7 +94,10 @@ def _in_sheet(
     tried: list[Header] = []
     starts: list[Start] = []
     spaced = None
+    cells_left = MAX_CELLS
     for start in sheet.starts():
+        if (cells_left := cells_left - sum(map(bool, start.cells))) < 0 and tried:
+            break
         header = min(
             (_matched(sheet, start, form, mapping) for form in forms),
             key=lambda header: (
@@ -170,8 +173,9 @@ class _Headings:
 
 def _index(cells: Sequence[str], key: Callable[[str], str]) -> dict[str, list[int]]:
     index = defaultdict(list)
-    for at, cell in enumerate(cells):
-        index[key(cell)].append(at)
+    for at, cell in enumerate(cells[:MAX_CELLS]):
+        if cell:
+            index[key(cell)].append(at)
     return index
 
 
@@ -237,7 +241,8 @@ def _refusal(header: Header) -> str:
     chosen = {role.name: header.headings(role.name) for role in header.roles()}
     missing = [role for role in header.form if role.required and role.name not in chosen]
     for role in sorted(missing, key=lambda role: bool(role.stem)):
-        near = list(free)[:30] if role.stem else get_close_matches(role.name, free, 1, 0.7)
+        near = list(free)[:30] if role.stem else get_close_matches(role.name, free, 2, 0.7)
+        near = near if role.stem or len(near) == 1 else []
         chosen[role.name] = [free.pop(name) for name in near] or ["HEADING"]
     entries = []
     for role in header.form:

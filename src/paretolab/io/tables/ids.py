@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from array import array
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +13,15 @@ from paretolab.errors import InputError
 from paretolab.io.result_tables import unescaped
 from paretolab.io.tables.header import Header
 from paretolab.io.tables.roles import Role
-from paretolab.io.tables.sheets import Ints, Rows, distinct
+from paretolab.io.tables.sheets import Ints, Rows, matches
 from paretolab.io.text import quoted
 
 _UNSEEN = "\u200b\u200e\u200f\u2060"
 _AROUND = re.compile(rf"^[\s{_UNSEEN}]+|(?<![\s{_UNSEEN}])[\s{_UNSEEN}]+$")
 _NO_BREAK = str.maketrans("\xa0\u2007\u202f", "   ")
-_PUNCTUATION = re.compile(r"(?<=\d)([\W_]+)(?=\d)|^(-)(?=\d)|[\W_]")
+_NOT_PLAIN = "[^ -~]"
+_IN_NUMBER = re.compile(r"(?<=\d)[\W_]+(?=\d)|^-(?=\d)")
+_MARKUP = re.compile(r"\x1b\[[\d;]*m|</?\w+>|&nbsp;|(?<=\d)[.,]0+$")
 _MAX_NOTES = 5
 
 
@@ -43,10 +44,11 @@ def normal(name: str) -> str:
 
 
 class IdColumn:
+    """A log may have a million names, so only the unusual ones are looked at one by one."""
+
     def __init__(self, header: Header, role: Role) -> None:
         self._header, self._sheet, self._role = header, header.sheet, role
-        self._codes = array("q")
-        self._seen: dict[str, int] = {}
+        self._blocks: list[pa.Array] = []
         self.notes: list[str] = []
 
     def add(self, rows: Rows) -> None:
@@ -57,58 +59,89 @@ class IdColumn:
             raise InputError(
                 f"{self._sheet.at()}: {self._role.name} holds {cells.type} values, not names."
             ) from None
-        texts, codes = distinct(text)
-        known = [self._seen.setdefault(text, len(self._seen)) for text in texts]
-        self._codes.frombytes(np.array(known, np.int64)[codes].tobytes())
+        self._blocks.append(text.dictionary_encode())
 
     def finish(self, lines: Ints, exact: bool) -> Ids:
         """With `exact`, every name stays as it is written."""
-        codes, written = np.frombuffer(self._codes, np.int64), list(self._seen)
+        encoded = pa.chunked_array(self._blocks).combine_chunks()
+        written, codes = encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
         if exact:
-            return Ids(codes, written)
-        # Codes count up as names appear, so a name's first row is where the highest code rises.
-        first = lines[np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))]
-        escapes = bool(self._header.start.delimiter)
-        written = [unescaped(text.strip()) if escapes else text.strip() for text in written]
-        normals = list(map(normal, written))
-        for line, name in zip(first.tolist(), normals, strict=True):
-            if not name:
-                raise InputError(f"{self._sheet.at(line)}: {self._role.name} is empty. Fill it in.")
-            if "\ufffd" in name:
-                raise InputError(
-                    f"{self._sheet.at(line)}: {quoted(name)} has lost some letters, so it may be "
-                    "confused with another name. Correct it, and save the file as UTF-8."
-                )
-        keys = list(map(self._role.same_id, normals)) if self._role.same_id else normals
-        index: dict[str, int] = {}
-        merged = [index.setdefault(key, len(index)) for key in keys]
+            return Ids(codes, written.to_pylist())
+        lines = lines[_firsts(codes)]
+        trim = _unescaped if self._header.start.delimiter else str.strip
+        written = _changed(written, r"^[^!-&(-~]|[^!-~]$", trim)
+        normals = _changed(written, _NOT_PLAIN, normal)
+        self._check(normals, lines)
+        same_id = self._role.same_id
+        keys = _changed(normals, "", same_id) if same_id else normals
+        merged = _codes(keys)
         # A name seeds its episode's place in a split, so one with a single spelling keeps it.
-        names: dict[int, str] = {}
-        for code, text in zip(merged, written, strict=True):
-            if names.setdefault(code, text) != text:
-                names[code] = normal(names[code])
-        self._note_lookalikes(normals, merged, first)
-        return Ids(np.array(merged, np.int64)[codes], list(names.values()))
+        firsts = _firsts(merged)
+        spellings = _codes(written) if len(firsts) < len(merged) else merged
+        several = np.bincount(merged, spellings != spellings[firsts][merged]) > 0
+        names = pc.if_else(pa.array(several), normals.take(firsts), written.take(firsts))
+        self._note_lookalikes(normals, merged, lines)
+        return Ids(merged[codes], names.to_pylist())
 
-    def _note_lookalikes(self, names: list[str], codes: list[int], lines: Ints) -> None:
-        pairs, unit, file = list(_lookalikes(names)), self._sheet.unit, self._sheet.path.name
-        for one, other in pairs[:_MAX_NOTES]:
-            self.notes.append(
-                f"{file}: {quoted(names[one])} ({unit} {lines[one]}) and {quoted(names[other])} "
-                f"({unit} {lines[other]}) differ only in case or punctuation. They are taken as "
-                + ("the same." if codes[one] == codes[other] else "different.")
+    def _check(self, names: pa.Array, lines: Ints) -> None:
+        if (wrong := matches(names, "^$|\ufffd")).any():
+            place, name = self._sheet.at(lines[wrong.argmax()]), names[wrong.argmax()].as_py()
+            raise InputError(
+                f"{place}: {quoted(name)} has lost some letters, so it may be confused with "
+                "another name. Correct it, and save the file as UTF-8."
+                if name
+                else f"{place}: {self._role.name} is empty. Fill it in."
             )
-        if len(pairs) > _MAX_NOTES:
-            self.notes.append(f"{file} has {len(pairs) - _MAX_NOTES:,} more such pairs of names.")
+
+    def _note_lookalikes(self, names: pa.Array, merged: Ints, lines: Ints) -> None:
+        kinds = _codes(_outlines(names))
+        if kinds[-1] == len(kinds) - 1:
+            return
+        earliest = _firsts(kinds)[kinds]
+        others = _firsts(_codes(names))
+        others = others[earliest[others] != others]
+        file = self._sheet.path.name
+        for other in others[:_MAX_NOTES]:
+            pair = earliest[other], other
+            both = (f"{quoted(names[at].as_py())} ({self._sheet.unit} {lines[at]})" for at in pair)
+            self.notes.append(
+                f"{file}: {' and '.join(both)} differ only in case or punctuation. They are taken "
+                f"as {'the same' if merged[pair[0]] == merged[other] else 'different'}."
+            )
+        if len(others) > _MAX_NOTES:
+            self.notes.append(f"{file} has {len(others) - _MAX_NOTES:,} more such pairs of names.")
 
 
-def _lookalikes(names: list[str]) -> Iterator[tuple[int, int]]:
-    earliest: dict[str, int] = {}
-    for at, name in enumerate(names):
-        key = unicodedata.normalize("NFKC", name).casefold()
-        if not key.isalnum():
-            # Between digits a mark makes another number, unless it is a spreadsheet's 7.0.
-            key = re.sub(r"^(\d+)[.,]0+$", r"\1", key)
-            key = _PUNCTUATION.sub(lambda mark: "-" if mark.lastindex else "", key) or key
-        if names[earlier := earliest.setdefault(key, at)] != name:
-            yield earlier, at
+def _unescaped(name: str) -> str:
+    return unescaped(name.strip())
+
+
+def _changed(names: pa.Array, pattern: str, change: Callable[[str], str]) -> pa.Array:
+    """With `change` applied to the names that hold `pattern`."""
+    chosen = pc.match_substring_regex(names, pattern)
+    others = pa.array(map(change, names.filter(chosen).to_pylist()), pa.string())
+    return pc.replace_with_mask(names, chosen, others)
+
+
+def _codes(names: pa.Array) -> Ints:
+    return np.asarray(names.dictionary_encode().indices.to_numpy(), np.int64)
+
+
+def _firsts(codes: Ints) -> Ints:
+    """Where each code first appears. They count up, so that is where the highest one rises."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+
+
+def _outlines(names: pa.Array) -> pa.Array:
+    """Without case and punctuation. Between digits a mark stays, unless as in a sheet's 7.0."""
+    text = _changed(names, _NOT_PLAIN, _folded)
+    text = _changed(pc.ascii_lower(text), r"[<&]|^\d+[.,]0+$", lambda name: _MARKUP.sub("", name))
+    text = _changed(
+        text, r"(^|\d)[^\pL\pN]+\d", lambda name: _IN_NUMBER.sub("\N{MODIFIER LETTER PRIME}", name)
+    )
+    bare = pc.replace_substring_regex(text, r"[^\pL\pN\pM]+", "")
+    return pc.if_else(pc.equal(bare, ""), text, bare)
+
+
+def _folded(name: str) -> str:
+    return _MARKUP.sub("", unicodedata.normalize("NFKC", name)).casefold()

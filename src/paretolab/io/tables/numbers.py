@@ -89,6 +89,7 @@ class _Doubt:
     line: int
     text: str
     rows: list[Ints] = field(default_factory=list)
+    among_wholes: bool = False
 
 
 @dataclass
@@ -105,6 +106,8 @@ class NumberColumns:
         self._decimal: dict[str, int] = {}
         """The first line on which each mark can only be decimal."""
         self._grouping: set[str] = set()
+        """The marks that separate thousands in some cell beyond doubt, as in 1,234.5."""
+        self._padded: set[str] = set()
         self._doubts: dict[tuple[str, int, str], _Doubt] = {}
         self.units: dict[tuple[str, int], _CellUnit] = {}
         self.notes: list[str] = []
@@ -128,9 +131,12 @@ class NumberColumns:
             role: np.frombuffer(values).reshape(-1, len(self._header.positions[role]))
             for role, values in self._values.items()
         }
-        for (role, index, mark), doubt in sorted(self._doubts.items(), key=lambda d: d[1].line):
-            column, rows = numbers[role][:, index], np.concatenate(doubt.rows)
-            if self._separates_thousands(mark, doubt, np.delete(column, rows)):
+        doubts = sorted(self._doubts.items(), key=lambda item: item[1].line)
+        for (role, index, mark), doubt in doubts:
+            self._weigh(mark, doubt, numbers[role][:, index])
+        for (role, index, mark), doubt in doubts:
+            if self._separates_thousands(mark, doubt):
+                column, rows = numbers[role][:, index], np.concatenate(doubt.rows)
                 column[rows] = np.round(1000 * column[rows])
         for (role, index), given in self.units.items():
             column = numbers[role][:, index]
@@ -241,29 +247,41 @@ class NumberColumns:
         place = self._sheet.at(max(lines.values()))
         return two_marks(place, lines["."], lines[","], self._sheet.unit)
 
-    def _separates_thousands(self, mark: str, doubt: _Doubt, rest: Floats) -> bool:
-        """`rest` is the remainder of the column. 950 beside 1.075 hints at thousands."""
+    def _weigh(self, mark: str, doubt: _Doubt, column: Floats) -> None:
+        """Note what the rest of a column says about its doubtful cells."""
+        rows = np.concatenate(doubt.rows)
+        rest = np.delete(column, rows)
+        doubt.among_wholes = len(rest) > 0 and bool((rest == np.round(rest)).all())
+        # No format writes 950 with no decimals, and 1.2 as 1.200.
+        padded = (np.round(1000 * column[rows]) % 10 == 0).any() and (abs(rest) < 1000).all()
+        if doubt.among_wholes and padded:
+            self._padded.add(mark)
+
+    def _separates_thousands(self, mark: str, doubt: _Doubt) -> bool:
         other, delimiter = _OTHER[mark], self._header.start.delimiter
-        hinted = len(rest) > 0 and bool((rest == np.round(rest)).all())
-        # A workbook's own numbers, and so Parquet's, come with a point and no separators.
-        if mark in self._decimal or (mark == "." and not delimiter and other not in self._decimal):
+        # A workbook's own numbers, and Parquet's, come with a point and no separators.
+        may_group = bool(delimiter) or mark == ","
+        if mark in self._decimal:
             return False
-        if mark in self._grouping and delimiter:
+        if may_group and mark in self._grouping:
             return True
         if other in self._decimal:
-            if not (hinted and delimiter):
+            if not (may_group and doubt.among_wholes):
                 raise self._two_marks({mark: doubt.line, other: self._decimal[other]})
-            self.notes.append(
-                f"{self._sheet.path.name}, line {doubt.line}: {quoted(doubt.text)} is read as "
-                f"{doubt.text.replace(mark, '')}, since line {self._decimal[other]} has another "
-                "decimal mark."
-            )
-            return True
-        # Semicolons between values are the sign of a locale in which 1,234 is a fraction.
-        rivals = any(key[2] == other for key in self._doubts)
-        if rivals or (delimiter != ";" if mark == "," else delimiter == ";" and hinted):
-            raise doubtful_mark(self._sheet.at(doubt.line), doubt.text)
-        return False
+        else:
+            rivals = any(key[2] == other for key in self._doubts)
+            # Semicolons between values are the sign of a locale in which 1,234 is a fraction.
+            usual = mark == ("," if delimiter == ";" else ".")
+            fixed = mark == "." and not doubt.among_wholes and mark not in self._padded
+            if not rivals and (usual or fixed):
+                return False
+            if rivals or mark not in self._padded:
+                raise doubtful_mark(self._sheet.at(doubt.line), doubt.text)
+        self.notes.append(
+            f"{self._sheet.path.name}, {self._sheet.unit} {doubt.line}: {quoted(doubt.text)} is "
+            f"read as {doubt.text.replace(mark, '')}, as the other numbers suggest."
+        )
+        return True
 
     def _refuse(
         self, block: _Block, wrong: Flags, error: Callable[[str, str, str], InputError]

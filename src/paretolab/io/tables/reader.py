@@ -21,7 +21,7 @@ from paretolab.io.tables.numbers import NumberColumns, readings
 from paretolab.io.tables.roles import ColumnMapping, Form
 from paretolab.io.tables.rows import DataRows
 from paretolab.io.tables.sheets import Floats, Ints, Rows, Sheet
-from paretolab.io.tables.times import COMPACT_DATE, DAY, as_seconds, has_dates
+from paretolab.io.tables.times import DAY, advice_if_dates, as_seconds, has_dates
 from paretolab.io.tables.units import Measure, check_same_unit, heading_unit, is_known, standard
 from paretolab.io.text import check_file_size, is_gzipped, open_bytes
 
@@ -228,13 +228,10 @@ class _Columns:
 
     def _time_notes(self, numbers: Mapping[str, Floats]) -> Iterator[str]:
         for role in self._header.roles():
-            if role.kind == "time" and role.name not in self._times:
-                ends = (f"{end(numbers[role.name]):.15g}" for end in (np.min, np.max))
-                if all(map(COMPACT_DATE.fullmatch, ends)):
-                    yield (
-                        f"{self._header.sheet.path.name}: {role.name} is read as plain numbers. "
-                        "If they are dates, give time_format, such as '%Y%m%d%H%M'."
-                    )
+            plain = role.kind == "time" and role.name not in self._times
+            if plain and (advice := advice_if_dates(numbers[role.name])):
+                file = self._header.sheet.path.name
+                yield f"{file}: {role.name} is read as plain numbers. If they are dates, {advice}."
 
     def _units(self, role: str, below: Mapping[int, str]) -> list[Measure]:
         """A column's heading, the row of units and its cells must say the same."""

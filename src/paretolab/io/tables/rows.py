@@ -78,7 +78,7 @@ class DataRows:
             repeated &= same.to_numpy(zero_copy_only=False)
         comments = self._comments(some, alone) & ~repeated
         # Without numbers, only the caller can tell whether such a row is data.
-        kept = matches(cells[0], r"^\s*#\s") & ~comments & ~repeated & bool(self._numeric)
+        kept = matches(cells[0], r"^\s*#(\s|$)") & ~comments & ~repeated & bool(self._numeric)
         self._remarks["left out as a repeat of the header"].append(some.lines[repeated])
         self._remarks["left out as a comment"].append(some.lines[comments])
         self._remarks["read as data in spite of the #, since the cells are filled"].append(

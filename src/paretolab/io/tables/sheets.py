@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 MAX_TITLE_LINES = 100
+MAX_CELLS = 100_000
+"""In a row, and in all the rows that are tried as the header."""
 SPACES = " "
 
 Floats = NDArray[np.float64]

@@ -13,7 +13,8 @@ from paretolab.io.tables.sheets import Flags, Floats, distinct, matches
 from paretolab.io.text import quoted
 
 DAY = 86_400.0
-COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?")
+
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?")
 
 _PARTS = r"(?s)^(?P<date>[^:]*?)[\sT,_]*(?P<clock>\d+:.*)?$"
 _CLOCK = re.compile(
@@ -40,6 +41,15 @@ def has_dates(cells: pa.Array, time_format: str | None) -> bool:
     if time_format:
         return bool(re.search("%[djcx]", time_format))
     return not matches(cells[:1], r"^\d+:")[0]
+
+
+def advice_if_dates(numbers: Floats) -> str:
+    """For numbers that look like 20240301, or like a spreadsheet's count of days."""
+    low, high = float(numbers.min()), float(numbers.max())
+    if all(_COMPACT_DATE.fullmatch(f"{end:.15g}") for end in (low, high)):
+        return "give time_format, such as '%Y%m%d%H%M'"
+    recent = 36_526 < low < high < min(low + 100, 55_000)
+    return "format their cells as dates, and save again" if recent and (numbers % 1).any() else ""
 
 
 def as_seconds(

@@ -67,7 +67,8 @@ def _tracks(table: UserTable, problem: MonitoringProblem) -> tuple[Track, ...]:
         raise InputError(
             f"{path}: while these tracks last, the agent crosses the square {times.max():.3g} "
             f"times, and an episode must be 0.5 to {MAX_BUDGET} crossings long. Check "
-            "'agent_speed' and 'side', or give a 'budget'."
+            "'agent_speed' and 'side', or give a 'budget'. A time is in seconds if it is a date or "
+            "a clock time, and a spreadsheet's dates must be formatted as dates."
         )
     rows: dict[str, dict[float, int]] = defaultdict(dict)
     for row, name in enumerate(targets.of_rows()):

@@ -139,10 +139,12 @@ def _order(table: UserTable) -> Ints:
 
 def _refuse_totals(names: Names, last: Ints, reward: Floats, where: Where) -> None:
     """A spreadsheet's row of totals would pass for an episode of one step."""
-    for episode in np.flatnonzero(np.diff(last, prepend=-1) == 1):
-        row = int(last[episode])
-        if TOTALS.fullmatch(names[episode]) and np.isclose(2 * reward[row], reward.sum()):
-            raise InputError(f"{where(row)}: this row holds the others' totals. Remove it.")
+    with np.errstate(over="ignore", invalid="ignore"):
+        adds_up = np.isclose(2 * reward[last], reward.sum())
+    for episode in np.flatnonzero(adds_up & (np.diff(last, prepend=-1) == 1)):
+        if TOTALS.fullmatch(names[episode]):
+            place = where(last[episode])
+            raise InputError(f"{place}: this row holds the others' totals. Remove it.")
 
 
 def _check_order(numbers: Mapping[str, Floats], ends: Flags, where: Where) -> None:
