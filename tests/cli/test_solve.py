@@ -14,6 +14,7 @@ from paretolab.routing.model.network import load_model, save_model
 from paretolab.routing.problems.kinds import KINDS
 from paretolab.routing.solving import solver
 from paretolab.routing.solving.reading import read_task
+from paretolab.routing.solving.solution import solve_route
 from paretolab.routing.solving.tsplib import read_route
 
 
@@ -177,3 +178,13 @@ def test_mistakes_in_the_command_are_named(paretolab, ring, monkeypatch, options
     before = ring.read_text()
     assert message in paretolab("solve", ring, *options, status=2).err
     assert ring.read_text() == before
+
+
+def test_the_command_and_the_function_take_a_mapping(solve, table, tmp_path):
+    sites = table("Well,E,N,Urgency", [("yard", 0, 0, 0), ("A", 3, 4, 2), ("B", 50, 0, 9)])
+    columns = {"id": "Well", "x": "E", "y": "N", "prize": "Urgency"}
+    (tmp_path / "columns.yaml").write_text(json.dumps(columns))
+    found = solve_route(str(sites), 10, columns, use_model=False, out=tmp_path / "route.json")
+    assert (found.tour, found.length, found.score) == (["yard", "A"], 10, 2)
+    printed = solve(sites, "--budget", 10, "--no-model", "--columns", tmp_path / "columns.yaml")
+    assert printed == json.loads((tmp_path / "route.json").read_text())

@@ -24,6 +24,7 @@ LIMITS = {
     "actions": "offline.logs.log:MAX_ACTIONS",
     "numbers": "offline.logs.log:MAX_VALUES",
     "characters in a line": "io.text:MAX_LINE_CHARACTERS",
+    "unpacked bytes of a gzipped file or a workbook": "offline.logs.log:MAX_UNPACKED_BYTES",
     "size of a reward": "offline.logs.log:MAX_REWARD",
     "nodes": "routing.solving.task:MAX_NODES",
     "nodes for the model": "routing.solving.solver:MAX_MODEL_NODES",

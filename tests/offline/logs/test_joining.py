@@ -47,6 +47,17 @@ def test_files_that_do_not_belong_together_are_refused(files, other, message):
         read_logs(files(TABLE, other))
 
 
+def test_files_in_different_units_are_refused(files):
+    with pytest.raises(InputError, match=r"log-1, line 1: .* is in °f, but .*log-0.* is in °c"):
+        read_logs(files(*(TABLE.replace("obs_0", f"obs_0 ({u})") for u in ("°C", "deg F"))))
+
+
+def test_a_study_reads_its_tables_by_its_mapping(bench, files):
+    (path,) = files(TABLE.replace("reward", "kwh"))
+    study = bench({"kind": "log", "base": str(path), "columns": {"cost": "kwh"}, "ope_share": 0})
+    assert datasets.load("train", {"train": study.dataset("train")}).reward.tolist() == [-1, -2, -3]
+
+
 def test_a_study_splits_its_files_alike_in_any_order(bench, files):
     paths = list(map(str, files(TABLE, BUFFER, SEQUENCES)))
     studies = [bench({"kind": "log", "base": base}) for base in (paths, paths[::-1])]
