@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest, Point, Score
-from paretolab.study.method import Method
+from paretolab import Domain, Evaluation, Method, Metric, Needs, ParetoTest, Point, Score
 
 if TYPE_CHECKING:
-    from paretolab.study.context import Context
+    from paretolab import Context
 
 MODULUS_PA, DENSITY_KG_M3, WIDTH_M, HEIGHT_M = 200e9, 7850.0, 0.02, 0.05
 SHAPE = "heights.json"

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import PositiveFloat
 
+from paretolab import Context
 from paretolab.offline.methods import OfflineMethod
 from paretolab.offline.policy import Policy
-from paretolab.study.context import Context
 
 
 class Habit(OfflineMethod):

@@ -13,12 +13,14 @@ from manual import PAGES, code_lines, fenced, inline_code
 from project import CHECKOUT
 from typer.main import get_command
 
+import paretolab.api.studies
 import paretolab.design.run
 import paretolab.pipeline.run
 from paretolab.cli.main import app, main
 from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import find_config
 from paretolab.pipeline.planning.plan import make_plan
+from paretolab.pipeline.run import run_workflow
 
 LINES = sorted(
     {
@@ -106,9 +108,14 @@ def test_configs_are_planned_and_imports_exist(page):
         exec("\n".join(re.findall(r"^(?:from|import) paretolab.*", text, re.MULTILINE)), {})
 
 
-def test_api_examples_run():
+def test_api_examples_run(monkeypatch):
+    """The smoke config and the design take minutes, so they are only planned. Others run them."""
+    planning = paretolab.pipeline.run.run_workflow
     names = {}
     for example in fenced(CHECKOUT / "docs/api.md", "python"):
+        chosen = planning if "smoke.yaml" in example else run_workflow
+        monkeypatch.setattr(paretolab.api.studies, "run_workflow", chosen)
         with suppress(Planned):
             exec(example, names)
+    assert names["by_discount"].index.tolist() == [0.8, 0.9]
     assert {"episodes", "action", "estimate", "stops", "points"} <= names.keys()

@@ -13,6 +13,7 @@ from paretolab.io.result_tables import Row
 from paretolab.study.domain import Metric
 
 MAX_LEGEND = 16
+_MAX_SPOTS = 500
 _WIDE_RATIO = 30
 _MARKERS = "osD^vP*"
 _DASHES = ("-", "--", ":", "-.")
@@ -25,14 +26,13 @@ def draw_front(
     objectives: Mapping[str, Metric],
     reference: Mapping[str, float],
     methods: Sequence[str],
-    with_pdf: bool = False,
-) -> np.ndarray:
+) -> list[tuple[int, float, float]]:
     """The first two objectives. Points that their own run dominates are faint.
 
-    Returns where each point lies, in shares of the picture from its lower left corner.
+    Returns some of the others, each by its number and its place in percent from the top left.
     """
     x, y = (*objectives, *objectives)[:2]
-    with figure(path, 7.6, 4.6, with_pdf) as drawn:
+    with figure(path, 7.6, 4.6, with_pdf=True) as drawn:
         axes = drawn.subplots()
         for position, method in enumerate(methods):
             for best in (False, True):
@@ -60,7 +60,13 @@ def draw_front(
         axes.set(xlabel=_axis_label(objectives[x]), ylabel=_axis_label(objectives[y]))
         _add_legend(drawn, "outside right upper")
     values = np.reshape([[row.get(x, np.nan), row.get(y, np.nan)] for row in points], (-1, 2))
-    return (axes.transData + drawn.transFigure.inverted()).transform(values)
+    places = (axes.transData + drawn.transFigure.inverted()).transform(values)
+    spots = [
+        (number, 100 * float(left), 100 * float(1 - up))
+        for number, (left, up) in enumerate(places)
+        if points[number]["on_front"] and np.isfinite(left + up)
+    ]
+    return spots[:: -(-len(spots) // _MAX_SPOTS) or 1]
 
 
 def draw_ranking(

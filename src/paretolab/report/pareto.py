@@ -17,7 +17,8 @@ from paretolab.study.domain import Domain
 
 def run_pareto_test(
     domain: Domain, evaluations: list[Job], reference: Mapping[str, float], context: Context
-) -> None:
+) -> list[tuple[int, float, float]]:
+    """Return the spots of its figure, which the report makes into links."""
     test = domain.pareto_test()
     if test is None:
         raise ValueError("this study has no Pareto test")
@@ -54,7 +55,9 @@ def run_pareto_test(
     write_table(context.folder / layout.FRONT, columns, front)
     write_table(context.folder / layout.HYPERVOLUMES, list(volumes[0]), volumes)
     methods = list(dict.fromkeys(job.method for job in evaluations))
-    draw_front(context.folder / layout.FRONT_FIGURE, tested, front, objectives, reference, methods)
+    spots = draw_front(
+        context.folder / layout.FRONT_FIGURE, tested, front, objectives, reference, methods
+    )
 
     for method in methods:
         own = [v for v in volumes if (v["method"], v["case"]) == (method, test.case)]
@@ -62,6 +65,7 @@ def run_pareto_test(
             context.recorder.note(
                 f"No point of {method} beats the reference point, so its hypervolume is 0."
             )
+    return spots
 
 
 def _candidates(evaluation: Job) -> list[Row]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,6 @@ from paretolab.study.domain import Domain, Metric
 MAX_CURVES = 24
 MAX_FRONT_ROWS = 40
 MAX_RANKED = 16
-_MAX_SPOTS = 500
 
 
 def ranking_figure(folder: Path, contest: Contest, methods: Sequence[str]) -> str:
@@ -45,18 +45,17 @@ def front_section(
     reference, path = manifests[job].details["reference"], folder / layout.FRONT_FIGURE
     front = read_table(job.folder / layout.FRONT)
     points = [row for row in read_table(job.folder / layout.POINTS) if row["case"] == test.case]
-    places = draw_front(path, points, front, objectives, reference, methods, with_pdf=True)
-    spots = [
-        row | {"left": 100 * x, "top": 100 * (1 - y)}
-        for row, (x, y) in zip(points, places, strict=True)
-        if row["on_front"] and math.isfinite(x + y)
-    ]
+    if (spots := manifests[job].details.get("spots")) is None:  # as from release 3925ed1
+        spots = draw_front(path, points, front, objectives, reference, methods)
+    else:
+        for name in (layout.FRONT_FIGURE, layout.FRONT_PDF):
+            shutil.copyfile(job.folder / name, folder / name)
     return {
         "case": test.case,
         "objectives": objectives,
         "reference": reference,
         "figure": embedded(path),
-        "spots": spots[:: math.ceil(len(spots) / _MAX_SPOTS) or 1],
+        "spots": [points[number] | {"left": left, "top": top} for number, left, top in spots],
         "front": front[:: math.ceil(len(front) / MAX_FRONT_ROWS) or 1],
         "size": len(front),
     }

@@ -45,12 +45,19 @@ def idle_notes(settings: Settings, *rules: IdleRule) -> list[str]:
     return list(notes.values())
 
 
-def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """Nested settings as text, under dotted keys."""
-    flat: dict[str, str] = {}
+def dotted(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under keys such as `model.layers`."""
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
-        if isinstance(value, Mapping):
-            flat |= flattened(value, f"{prefix}{key}.")
-        else:
-            flat[prefix + key] = value if isinstance(value, str) else json.dumps(value)
+        flat |= (
+            dotted(value, f"{prefix}{key}.")
+            if isinstance(value, Mapping)
+            else {prefix + key: value}
+        )
     return flat
+
+
+def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """The same, as text."""
+    flat = dotted(settings, prefix).items()
+    return {key: value if isinstance(value, str) else json.dumps(value) for key, value in flat}

@@ -11,6 +11,8 @@ from pathlib import Path
 from paretolab.io.files import value_hash
 from paretolab.tracking.store import ARTIFACTS, DATABASE, artifact_location
 
+DatabaseError = sqlite3.Error
+
 
 @contextmanager
 def _opened() -> Iterator[sqlite3.Connection]:

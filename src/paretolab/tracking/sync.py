@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
@@ -13,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from paretolab.errors import InputError
 from paretolab.storage.layout import STATE, Job, runs_on_disk, studies_set_aside
-from paretolab.tracking.database import follow_move
+from paretolab.tracking.database import DatabaseError, follow_move
 from paretolab.tracking.links import write_links
 from paretolab.tracking.store import (
     DATABASE,
@@ -95,7 +94,7 @@ def connected() -> Iterator["MlflowClient"]:
     troubles: tuple[type[Exception], ...] = (
         MlflowException,
         SQLAlchemyError,
-        sqlite3.Error,
+        DatabaseError,
         OSError,
     )
     if chosen_uri():  # its address goes to a driver that may be missing, or may raise anything

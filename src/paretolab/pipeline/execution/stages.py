@@ -195,8 +195,10 @@ def _pareto(work: _Work) -> None:
     domain = work.study.load_domain()
     reference = work.study.reference or domain.reference_point(work.context.datasets)
     work.details["reference"] = {name: float(value) for name, value in reference.items()}
-    run_pareto_test(domain, work.planned("evaluate"), reference, work.context)
-    work.files.extend([layout.POINTS, layout.FRONT, layout.HYPERVOLUMES, layout.FRONT_FIGURE])
+    work.details["spots"] = run_pareto_test(
+        domain, work.planned("evaluate"), reference, work.context
+    )
+    work.files.extend(layout.PARETO_FILES)
 
 
 def _summarize(work: _Work) -> None:

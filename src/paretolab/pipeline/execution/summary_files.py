@@ -12,7 +12,7 @@ from paretolab.storage.set_aside import Receipt, remember_files, set_files_aside
 
 _NAMES = {
     "collect": (layout.SCORES, layout.ESTIMATES),
-    "pareto": (layout.POINTS, layout.FRONT, layout.HYPERVOLUMES, layout.FRONT_FIGURE),
+    "pareto": layout.PARETO_FILES,
     "summarize": (layout.SUMMARY, layout.COMPARISONS, layout.SWEEPS),
     "report": (layout.REPORT,),
     "index": (layout.REPORT,),

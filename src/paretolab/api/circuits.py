@@ -1,0 +1,31 @@
+"""Designing a circuit from Python."""
+
+from collections.abc import Callable, Mapping
+from os import PathLike, fspath
+from typing import Any
+
+from paretolab.circuit.domain import Circuit
+from paretolab.circuit.problem import Problem
+from paretolab.design.delivery import Delivery
+from paretolab.design.run import Effort, design
+from paretolab.io.files import user_path
+from paretolab.pipeline.planning.validation import validated
+
+
+def design_circuit(
+    problem: Problem | Mapping[str, Any],
+    out: str | PathLike[str],
+    *,
+    effort: Effort = "normal",
+    max_delay_ns: float | None = None,
+    seed: int = 0,
+    cores: int | None = None,
+    say: Callable[[str], None] = print,
+) -> Delivery:
+    """Leave a front of checked netlists in the folder `out`, as `paretolab design` does.
+
+    `problem` has the keys of a circuit study's, as in `{"kind": "multiplier", "bits": 16}`.
+    """
+    checked = validated(Circuit, {"problem": problem}, "design_circuit").problem
+    options: dict[str, Any] = {"max_delay_ns": max_delay_ns, "seed": seed, "cores": cores}
+    return design(checked, user_path(fspath(out)), effort=effort, say=say, **options)
