@@ -44,6 +44,8 @@ def test_printed_link_opens_the_studys_runs_in_mlflow(finished, browser):
     with finished.start(finished.paretolab_command("ui", "--port", port)) as server:
         try:
             link = next(line.split()[1] for line in server.stdout if line.startswith("  toy: "))
+            assert f'href="{link}"' in (finished.folder / "results/toy/mlflow.html").read_text()
+            assert link.startswith(f"http://127.0.0.1:{port}/")
             wait_for(lambda: listening(port), server)
             page = browser.new_page(viewport={"width": 1800, "height": 1000})
             page.set_default_timeout(120_000)

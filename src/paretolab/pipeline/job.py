@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 import traceback
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from multiprocessing.process import BaseProcess
@@ -32,7 +33,7 @@ from paretolab.storage.records import Cause, Failure, Start
 
 CRASHED, BAD_INPUT, INPUT_TOUCHED, STOPPED = 1, 2, os.EX_DATAERR, os.EX_TEMPFAIL
 MAX_STARTS = 3
-"""A job whose input was written to starts again from its last checkpoint, which is from before."""
+"""From one checkpoint. A job whose input is written to starts again from the last one before."""
 GRACE_S = 60
 """How long a job that was asked to stop may take to reach its next checkpoint."""
 _SHORT_OF_MEMORY = re.compile(r"MemoryError|out of memory|allocate memory|bad_alloc")
@@ -75,10 +76,14 @@ def _supervise(plan: Plan, job: Job, claim: Claim, stop: threading.Event) -> int
         return _fail_by(job, error)
 
     context = multiprocessing.get_context("fork")
-    for number in range(1, MAX_STARTS + 1):
-        child = context.Process(target=_work, args=(plan, job, start, journal, number < MAX_STARTS))
+    starts = Counter[int]()
+    while True:
+        saved_at = job.checkpoint.stat().st_mtime_ns if job.checkpoint.exists() else 0
+        starts[saved_at] += 1
+        may_restart = starts[saved_at] < MAX_STARTS
+        child = context.Process(target=_work, args=(plan, job, start, journal, may_restart))
         child.start()
-        if number == 1:
+        if starts.total() == 1:
             claim.keep_fresh()
         _watch(child, stop, journal)
         if child.exitcode != INPUT_TOUCHED or stop.is_set():
