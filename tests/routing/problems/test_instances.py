@@ -26,7 +26,7 @@ def test_a_few_standard_instances_are_the_start_of_the_whole_draw():
 @pytest.mark.parametrize(("prize", "least"), [("const", 1), ("unif", 0.01), ("dist", 0.01)])
 def test_prizes_fill_their_range_and_the_depot_has_none(prize, least):
     drawn = draw("op", prize, 20, 500, np.random.default_rng(0))
-    assert (drawn.problem.kind, drawn.nodes, len(drawn), len(drawn[3:5].budget)) == (
+    assert (drawn.kind, drawn.nodes, len(drawn), len(drawn[3:5].budget)) == (
         "op",
         21,
         500,

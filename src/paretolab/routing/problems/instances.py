@@ -31,13 +31,17 @@ class Instances:
     instances on its first axis.
     """
 
+    prizes: Any = None
+    budget: Any = None
+    """None where the kind has neither. Users' heuristics ask for these, and for `kind`."""
+
     def __init__(self, problem: Any, points: Floats, **own: NDArray[Any]) -> None:
         self.problem = problem
         """The `RoutingProblem` whose rules they follow."""
         self.points = points
         self.arrays = {"points": points, **own}
         for name, array in own.items():
-            if hasattr(self, name) or name in _STORED_BESIDE:
+            if getattr(self, name, None) is not None or name in _STORED_BESIDE:
                 raise ValueError(f"An instance's array cannot be called {name!r}. Rename it.")
             if np.shape(array)[:1] != (len(points),):
                 raise ValueError(f"{name!r} needs a row for each of the {len(points)} instances.")
@@ -55,6 +59,10 @@ class Instances:
 
     def replace(self, **arrays: NDArray[Any]) -> "Instances":
         return Instances(self.problem, **(self.arrays | arrays))
+
+    @property
+    def kind(self) -> str:
+        return str(self.problem.name)
 
     @property
     def nodes(self) -> int:
