@@ -82,7 +82,8 @@ class DelimitedSheet(Sheet):
 
     def _parse(self, text: str, delimiter: str, start: Start, line: int) -> tuple[Rows, int]:
         """The rows of `text`, which starts on `line`, and the line after them."""
-        if ' "' in text:
+        has_quotes = '"' in text
+        if has_quotes and ' "' in text:
             # pyarrow takes a quote for one only at a cell's very start.
             text = re.sub(rf"(?<![^{delimiter}\n]) *({_QUOTED})", r"\1", text)
         others: dict[int, dict[int, str]] = defaultdict(dict)
@@ -96,7 +97,7 @@ class DelimitedSheet(Sheet):
             parts.append(_cells("\n".join(rows.values()) + "\n", delimiter, width, {}))
 
         heights = np.ones(count, np.int64)
-        if text.count("\n") > count:
+        if has_quotes and text.count("\n") > count:
             heights[order] += np.concatenate([_line_breaks(part) for part in parts])
         widths = np.empty(count, np.int64)
         widths[order] = np.concatenate([_widths(part, start.width) for part in parts])

@@ -58,7 +58,7 @@ class ColumnMapping:
                 given = given["columns"] if list(given) == ["columns"] else given
             return cls(checked_columns(given, forms), time_format)
         except ValueError as error:
-            raise InputError(f"{source}: {error}.") from None
+            raise InputError(f"{source}: {error}") from None
 
     def listed(self, role: str) -> list[str]:
         given = self.headings.get(role, ())
@@ -74,21 +74,21 @@ def checked_columns(given: Any, forms: Sequence[Form]) -> dict[str, str | list[s
     """Raises ValueError, so that it can check a setting."""
     roles = {role.name: role for form in forms for role in form}
     if not isinstance(given, Mapping):
-        raise ValueError(f"give each role's heading, as in {{{next(iter(roles))}: My heading}}")
+        raise ValueError(f"give each role's heading, as in {{{next(iter(roles))}: My heading}}.")
     checked: dict[str, str | list[str]] = {}
     for name, value in given.items():
         if name not in roles:
-            raise ValueError(f"there is no role '{name}'. {suggestion(str(name), roles)[:-1]}")
+            raise ValueError(f"there is no role '{name}'. {suggestion(str(name), roles)}")
         values = value if isinstance(value, list | tuple) else [value]
         if not values or not all(type(v) in (str, int) and str(v).strip() for v in values):
-            raise ValueError(f"'{name}' needs a heading, in quotes if it is not a plain word")
+            raise ValueError(f"'{name}' needs a heading, in quotes if it is not a plain word.")
         if len(values) > 1 and not roles[name].stem:
-            raise ValueError(f"'{name}' takes one column, but {len(values)} are given")
+            raise ValueError(f"'{name}' takes one column, but {len(values)} are given.")
         checked[name] = list(map(str, values)) if roles[name].stem else str(values[0])
     return checked
 
 
 def checked_time_format(given: Any) -> str | None:
     if given is not None and not (isinstance(given, str) and "%" in given):
-        raise ValueError("time_format is written as for strptime, such as '%d/%m/%Y %H:%M'")
+        raise ValueError("a time_format is written as for strptime, such as '%d/%m/%Y %H:%M'.")
     return given
