@@ -81,3 +81,9 @@ def test_numbers_that_look_like_dates_get_a_note(tmp_path, times, noted):
     (tmp_path / "t").write_text("\n".join(["time", *times.split()]))
     table = read_user_table(tmp_path / "t", [[Role("time", "time")]], ColumnMapping(), max_rows=2)
     assert any("If they are dates" in note for note in table.notes) == noted
+
+
+def test_clock_times_are_not_read_without_the_dates_beside_them(tmp_path):
+    (tmp_path / "t").write_text("Date,time\n2024-03-01,9:00\n2024-03-02,8:00\n")
+    with pytest.raises(InputError, match="'Date' seems to hold their dates"):
+        read_user_table(tmp_path / "t", [[Role("time", "time")]], ColumnMapping(), max_rows=2)

@@ -277,10 +277,11 @@ class NumberColumns:
                 return False
             if rivals or mark not in self._padded:
                 raise doubtful_mark(self._sheet.at(doubt.line), doubt.text)
-        self.notes.append(
+        self.notes = self.notes or [
             f"{self._sheet.path.name}, {self._sheet.unit} {doubt.line}: {quoted(doubt.text)} is "
-            f"read as {doubt.text.replace(mark, '')}, as the other numbers suggest."
-        )
+            f"read as {doubt.text.replace(mark, '')}, as the other numbers suggest, and so are "
+            "those like it."
+        ]
         return True
 
     def _refuse(

@@ -23,11 +23,12 @@ from paretolab.io.tables.rows import DataRows
 from paretolab.io.tables.sheets import Floats, Ints, Rows, Sheet
 from paretolab.io.tables.times import DAY, advice_if_dates, as_seconds, has_dates
 from paretolab.io.tables.units import Measure, check_same_unit, heading_unit, is_known, standard
-from paretolab.io.text import check_file_size, is_gzipped, open_bytes
+from paretolab.io.text import check_file_size, is_gzipped, open_bytes, quoted
 
 MAX_BYTES = 50_000_000
 
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_DATE_HEADING = re.compile(r"(?<![a-z])(date|day|datum)(?![a-z])", re.IGNORECASE)
 TOTALS = re.compile(r"(grand )?(total|sum(me)?)s?:?", re.IGNORECASE)
 
 
@@ -217,6 +218,11 @@ class _Columns:
             numbers[role] = seconds[:, None]
             if not has_dates(cells, self._time_format):
                 clocks.add(role)
+                if apart := next(filter(_DATE_HEADING.search, header.unused()), None):
+                    raise InputError(
+                        f"{header.place}: {quoted(name)} holds clock times, and {quoted(apart)} "
+                        "seems to hold their dates. Join the two in one column, or remove it."
+                    )
         ids = {role: column.finish(lines, exact_ids) for role, column in self._ids.items()}
         notes = [*header.notes, *source.notes(), *self._numbers.notes]
         notes += [note for column in self._ids.values() for note in column.notes]

@@ -99,7 +99,7 @@ def _explain(error: ErrorDetails, known: set[str]) -> str:
         case "literal_error" | "enum" if choices := re.findall(r"'([^']*)'", context["expected"]):
             return f"{_shown(given)} is not a choice. {suggestion(str(given), choices)}"
         case "value_error" | "assertion_error":
-            return str(context["error"]).rstrip(".") + "."
+            return (str(context["error"]).rstrip(".") + ".").replace("?.", "?")
         case "model_type" | "model_attributes_type" | "dict_type":
             return f"expected settings as 'key: value', but found {_shown(given)}."
         case "list_type" | "tuple_type":
