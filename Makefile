@@ -10,7 +10,7 @@ run: $(VENV)/.has-paretolab
 	$(BIN)/paretolab run $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # The slow checks. Those of Slurm, a full disk and a cut network need root.
 acceptance: $(VENV)/.has-dev

@@ -23,6 +23,12 @@ if not cluster.is_running():
     os.environ["SLURM_CONF"] = os.devnull
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no core is left alone with one at the end."""
+    longest = ("test_first_release.py", "test_smoke.py")
+    items.sort(key=lambda item: item.path.name not in longest)
+
+
 def missing(reason):
     """Skip, except in CI, where nothing may be missing."""
     if os.environ.get("CI") == "true":

@@ -34,7 +34,9 @@ class Outcome:
 def run(project, status=0, forced=(), killed_at=0):
     """`forced` holds stages. SIGKILL comes just before the rename whose number is `killed_at`."""
     reader, writer = _CONTEXT.Pipe(duplex=False)
-    process = _CONTEXT.Process(target=_run, args=(project.config, forced, killed_at, writer))
+    process = _CONTEXT.Process(
+        target=_run, args=(project.config, dict(os.environ), forced, killed_at, writer)
+    )
     process.start()
     writer.close()
     ran, said = [], []
@@ -49,7 +51,7 @@ def run(project, status=0, forced=(), killed_at=0):
     return outcome
 
 
-def _run(config, forced, killed_at, pipe):
+def _run(config, variables, forced, killed_at, pipe):
     from matplotlib.figure import Figure
 
     from paretolab.errors import InputError
@@ -63,6 +65,8 @@ def _run(config, forced, killed_at, pipe):
     from paretolab.storage.layout import Job
     from paretolab.storage.records import Failure, Manifest
 
+    os.environ.clear()  # the server that forks this process has those of an earlier test
+    os.environ.update(variables)
     os.chdir(config.parent)
     sys.path.insert(0, str(config.parent))
     sys.dont_write_bytecode = True

@@ -21,19 +21,24 @@ def links():
 
 
 def test_scores_that_have_gone_or_become_nan_are_taken_away(here):
+    sync()
     run_id = here.mlflow_runs()["walk/seed-0"].info.run_id
-    here.client().log_metric(run_id, "my own", 1.0)
+    here.client().log_metric(run_id, "eval/field/trial", 1.0)
+    here.client().set_tag(run_id, "selection.comment", "mine")
+    here.client().log_text(run_id, "mine", "figures/mine.txt")
     here.edit(case="next", full=False, tracking="at_end")
     direct.run(here)
     shown = record(here)["walk/seed-0"]
-    assert set(shown["scores"]) == {"error", "eval/next/error", "my own"}
+    assert set(shown["scores"]) == {"error", "eval/next/error", "eval/field/trial"}
+    assert "figures/mine.txt" in shown["artifacts"]
     assert "figures/study/front.png" not in shown["artifacts"]
 
     source = Path("toy.py").read_text()
     Path("toy.py").write_text(source.replace('"error", error)]', '"error", float("nan"))]'))
     direct.run(here, forced=["evaluate"])
     run = here.mlflow_runs()["walk/seed-0"]
-    assert (run.info.run_id, set(run.data.metrics)) == (run_id, {"error", "my own"})
+    assert (run.info.run_id, set(run.data.metrics)) == (run_id, {"error", "eval/field/trial"})
+    assert run.data.tags["selection.comment"] == "mine"
 
 
 def test_run_deleted_retrained_and_restored_is_superseded(here):
@@ -125,3 +130,27 @@ def test_users_description_stays(here):
     here.client().set_tag(run_id, "mlflow.note.content", "My best so far.")
     sync()
     assert record(here)["walk/seed-0"]["notes"] == "My best so far."
+
+
+def test_failed_edit_once_undone_is_synced_to_a_chosen_store_too(here, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{here.folder}/mlflow.db")
+    here.edit(methods=["walk"], seeds=[0], tracking="at_end")
+    direct.run(here)
+    here.edit(methods=[{"name": "walk", "trouble": "exception"}], tracking="at_end")
+    direct.run(here, status=1)
+    sync()
+    assert here.mlflow_runs()["walk/seed-0"].info.status == "FAILED"
+    here.edit(methods=["walk"], tracking="at_end")
+    assert direct.run(here).ran == ["track"]
+    assert here.mlflow_runs()["walk/seed-0"].info.status == "FINISHED"
+
+
+def test_backup_of_a_study_is_passed_over_and_a_cleaned_study_is_superseded(here, paretolab):
+    shutil.copytree("results/toy", "results/toy.bak")
+    sync()
+    assert here.client().get_experiment_by_name("toy.bak") is None
+    here.edit(name="game", methods=["stay"], seeds=[0], tracking="at_end")
+    direct.run(here)
+    paretolab("clean", "--other-studies", "--yes")
+    direct.run(here)
+    assert (set(here.mlflow_runs()), set(here.mlflow_runs("game"))) == (set(), {"stay/seed-0"})

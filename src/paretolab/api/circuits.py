@@ -5,7 +5,7 @@ from os import PathLike, fspath
 from typing import Any
 
 from paretolab.circuit.domain import Circuit
-from paretolab.circuit.problem import Problem
+from paretolab.circuit.problem import Datapath
 from paretolab.design.delivery import Delivery
 from paretolab.design.run import Effort, design
 from paretolab.io.files import user_path
@@ -13,7 +13,7 @@ from paretolab.pipeline.planning.validation import validated
 
 
 def design_circuit(
-    problem: Problem | Mapping[str, Any],
+    problem: Datapath | Mapping[str, Any],
     out: str | PathLike[str],
     *,
     effort: Effort = "normal",

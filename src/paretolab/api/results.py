@@ -13,7 +13,7 @@ from paretolab.io.files import user_path
 from paretolab.io.result_tables import Row, read_table
 from paretolab.io.sources import PUBLIC_FILES
 from paretolab.storage import layout
-from paretolab.storage.integrity import has_hash
+from paretolab.storage.integrity import has_hash, is_copy_of_a_study
 from paretolab.storage.layout import Job
 from paretolab.storage.records import Manifest
 from paretolab.study.settings import dotted
@@ -93,7 +93,7 @@ class Results:
                 path = self.directory / job.folder / name
                 if not has_hash(path, made.files[name]):
                     raise InputError(
-                        f"{path}: it changed after it was written. `paretolab run` makes it again."
+                        f"{path}: it changed after it was written, or is missing. `paretolab run` makes it again."
                     )
                 run = {"method": job.method, "seed": job.seed} if stage == "train" else {}
                 if rows := read_table(path):
@@ -113,7 +113,8 @@ def load_results(
     """
     root = user_path(fspath(directory)).absolute()
     pattern = str(Job.pattern("report").manifest)
-    reported = sorted(path.parent.name for path in root.glob(pattern))
+    folders = sorted(path.parent.name for path in root.glob(pattern))
+    reported = [study for study in folders if not is_copy_of_a_study(study, root)]
     if not reported:
         raise InputError(
             f"{root}: no study has a report here. Name the folder that holds results/. If a "

@@ -1,8 +1,8 @@
 """Running a config from Python."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
-from contextlib import chdir
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ from paretolab.errors import InputError
 from paretolab.io.files import make_folder, user_path, value_hash, write_text
 from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.packaged import find_config
-from paretolab.pipeline.planning.plan import make_plan
 from paretolab.pipeline.run import run_workflow
 from paretolab.storage.layout import STATE
 from paretolab.study.settings import Settings
+
+_CONFIGS = STATE / "configs"
 
 
 def run_study(
@@ -33,16 +34,17 @@ def run_study(
     """
     folder = user_path(fspath(directory))
     path = _saved(config, folder) if isinstance(config, Mapping) else find_config(fspath(config))
-    run_workflow(path, folder, cores, say=say, profile=profile)
+    try:
+        run_workflow(path, folder, cores, say=say, profile=profile, plan_first=False)
+    except InputError as error:  # it must not name a file that the user never wrote
+        raise InputError(re.sub(rf"^.*{_CONFIGS}/\w+\.yaml", "config", str(error))) from None
     return load_results(folder, [str(study["name"]) for study in read_yaml(path)["studies"]])
 
 
 def _saved(config: Mapping[str, Any], folder: Path) -> Path:
     text = json.dumps(config, indent=1, ensure_ascii=False, default=_plain)
     make_folder(folder)
-    with chdir(folder):  # so that a mistake names no file that the user never wrote
-        make_plan(json.loads(text), Path("config"))
-    path = folder / STATE / "configs" / f"{value_hash(text)[:16]}.yaml"
+    path = folder / _CONFIGS / f"{value_hash(text)[:16]}.yaml"
     write_text(path, text)
     return path
 

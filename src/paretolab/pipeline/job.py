@@ -28,7 +28,7 @@ from paretolab.pipeline.planning.plan import Plan
 from paretolab.pipeline.planning.plugins import allow_imports_from
 from paretolab.storage.claims import SILENCE_S, Claim, Owner, is_alive
 from paretolab.storage.journal import HEARTBEAT_S, Journal, Status, open_journal
-from paretolab.storage.layout import RUN_STAGES, Job
+from paretolab.storage.layout import Job
 from paretolab.storage.records import Cause, Failure, Start
 
 CRASHED, BAD_INPUT, INPUT_TOUCHED, STOPPED = 1, 2, os.EX_DATAERR, os.EX_TEMPFAIL
@@ -65,8 +65,8 @@ def run_job(plan: Plan, job: Job) -> int:
 
 
 def _supervise(plan: Plan, job: Job, claim: Claim, stop: threading.Event) -> int:
-    for stage in RUN_STAGES if job.stage == "train" else (job.stage,):
-        job.at(stage).failure.unlink(missing_ok=True)
+    for part in job.with_later_stages():
+        part.failure.unlink(missing_ok=True)
     journal = None
     try:
         start = new_start(plan, job)

@@ -38,11 +38,13 @@ def run_workflow(
     *,
     profile: str | None = None,
     rerun_changed_code: bool = False,
+    plan_first: bool = True,
 ) -> Path:
     """Run all that `config` asks for in `directory`, and return the path of the report.
 
     `say` gets a line as each job starts. With `snakemake_args`, Snakemake's own output is shown.
-    Under a cluster's `profile`, `cores` is the most jobs to submit at once.
+    Under a cluster's `profile`, `cores` is the most jobs to submit at once. `plan_first` tells
+    of a mistake sooner, but imports the user's modules into this process, where they go stale.
     Raises `InputError` for a user's mistake or a folder in use, `WorkflowFailed` if a job failed
     otherwise, and `KeyboardInterrupt` once the jobs have stopped after SIGINT or SIGTERM.
     """
@@ -52,8 +54,9 @@ def run_workflow(
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(SNAKEFILE), *chosen]
     command += [f"--directory={directory}", *_limit(cores, [*chosen, *snakemake_args])]
     make_folder(directory)
-    with chdir(directory):  # so that a mistake is told before Snakemake has even loaded
-        check_inputs_survive(make_plan(data, config).tasks)
+    with chdir(directory):
+        if plan_first:
+            check_inputs_survive(make_plan(data, config).tasks)
         check_folder()
         check_writable()
 

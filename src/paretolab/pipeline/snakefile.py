@@ -145,7 +145,7 @@ class Pipeline:
             if snakemake.executes:
                 self._session = Session(snakemake, plan, self._retries)
             review = self._review_and_bring_back()
-            for job in map(Job.from_key, review.settled):
+            for job in map(Job.from_key, review.settled if snakemake.only_inspects else ()):
                 if job.stage == "report" and not job.figures.exists():
                     copy_figures(job, review.settled[job.key].files)
         snakemake.decide_reruns(
@@ -201,8 +201,9 @@ def _rerunning_command() -> str:
 
 def _plan_for(snakemake: Snakemake, config: dict[str, Any]) -> Plan:
     # A cluster job parses the Snakefile again, perhaps after the config has been edited.
-    if not snakemake.is_main_process and "PARETOLAB_PLAN" in os.environ:
-        return Plan.read(Path(os.environ["PARETOLAB_PLAN"]))
+    saved = Path(os.environ.get("PARETOLAB_PLAN", ""))
+    if not snakemake.is_main_process and saved.is_file():
+        return Plan.read(saved)
     if not snakemake.is_module:
         plan = make_plan(*_read_config(snakemake, config))
     elif snakemake.has_prefix:

@@ -14,6 +14,7 @@ from safetensors.numpy import save_file
 from paretolab.errors import InputError
 from paretolab.io.files import replacing
 from paretolab.storage.formats import check_version
+from paretolab.storage.integrity import check_listed
 
 if TYPE_CHECKING:
     import torch
@@ -64,6 +65,7 @@ def save_arrays(
 
 
 def load_arrays(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    check_listed(path)
     try:
         with safe_open(path, "np") as file:
             header = json.loads((file.metadata() or {}).get("paretolab", "{}"))

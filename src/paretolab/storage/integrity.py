@@ -1,10 +1,11 @@
 """Whether a result's files are still those that its manifest lists. File times never decide."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from paretolab.errors import InputError
 from paretolab.io.files import file_hash
-from paretolab.storage.layout import Job
+from paretolab.storage.layout import KEPT_STAGES, Job
 from paretolab.storage.records import Manifest
 
 BYSTANDERS = (".DS_Store", "Thumbs.db")
@@ -39,4 +40,27 @@ def verified(job: Job, root: Path = Path()) -> Manifest | None:
         return manifest
     if Manifest.find(root / job.manifest) != manifest:  # a workflow is replacing it just now
         return None
-    raise InputError(f"{found} `paretolab run` makes it again.")
+    raise InputError(
+        f"{found} `paretolab run` makes it again, or `paretolab clean` removes it if no study has it."
+    )
+
+
+def check_listed(path: Path) -> None:
+    """Refuse a file that lies beside a manifest which lists it with other content."""
+    for name in {Job(stage).manifest.name for stage in KEPT_STAGES}:
+        listed = None
+        with suppress(InputError):  # a user's own file may have that name
+            listed = Manifest.find(path.with_name(name))
+        if listed and path.name in listed.files and not has_hash(path, listed.files[path.name]):
+            raise InputError(
+                f"{path}: it is not the file that {name} beside it lists. `paretolab run` makes it "
+                "again. To use it as it is, copy it elsewhere."
+            )
+
+
+def is_copy_of_a_study(study: str, root: Path = Path()) -> bool:
+    """Such as a backup that the user keeps in results/."""
+    with suppress(InputError):
+        made = Manifest.find(root / Job("collect", study).manifest)
+        return made is not None and Job.from_key(made.job).study != study
+    return False

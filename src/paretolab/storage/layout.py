@@ -105,6 +105,10 @@ class Job:
         """The same run or study at another stage."""
         return replace(self, stage=stage)
 
+    def with_later_stages(self) -> list[Self]:
+        """The jobs whose results lie in this one's folder."""
+        return list(map(self.at, RUN_STAGES)) if self.stage == "train" else [self]
+
     @property
     def manifest(self) -> Path:
         return Path(_MANIFESTS[self.stage].format(study=self.study, item=self.item))
@@ -161,8 +165,3 @@ def runs_on_disk() -> list[Job]:
         for study, method, seed in sorted(journals | results)
         if seed.removeprefix("seed-").isdecimal()
     ]
-
-
-def studies_set_aside() -> set[str]:
-    """Those of which a run has been."""
-    return {folder.name for folder in (SET_ASIDE / "train").glob("*/")}

@@ -14,7 +14,7 @@ from typing import Self
 
 from paretolab.errors import InputError
 from paretolab.storage.integrity import has_hash
-from paretolab.storage.layout import RUN_STAGES, SET_ASIDE, STAGES, Job
+from paretolab.storage.layout import SET_ASIDE, STAGES, Job
 from paretolab.storage.records import Manifest, Record
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def set_folder_aside(job: Job) -> Path | None:
     if not os.path.lexists(folder) or (folder.is_dir() and next(folder.iterdir(), None) is None):
         return None
     entry = _new_entry(job)
-    for part in map(job.at, RUN_STAGES) if job.stage == "train" else [job]:
+    for part in job.with_later_stages():
         if part.manifest.exists():
             Receipt().write(part.receipt)
     finished = job.manifest.exists()
@@ -101,6 +101,10 @@ def size_of(path: Path) -> int:
     """In bytes. Links count for nothing."""
     inside = path.rglob("*") if path.is_dir() and not path.is_symlink() else [path]
     return sum(file.stat().st_size for file in inside if file.is_file() and not file.is_symlink())
+
+
+def size_text(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 100_000 else f"{size / 1e3:.1f} kB"
 
 
 def remove_empty_folders(folder: Path) -> None:

@@ -151,7 +151,7 @@ class Experiment:
                 self._set_holders(stored, others)
         elif held_here or tags.get(RUN_ID) in ids_begun(job):  # before this folder was moved
             ended = stored.info.status != "RUNNING"
-            if not ended or replaced or stored.info.status == "FINISHED":
+            if replaced or stored.info.status != "KILLED":
                 with self._writable(stored):
                     if not ended:
                         self._client.set_terminated(run_id, "KILLED")

@@ -16,7 +16,7 @@ from paretolab.io.files import value_hash
 from paretolab.storage.journal import CurvePoint
 from paretolab.storage.layout import RUN_STAGES
 from paretolab.tracking import database
-from paretolab.tracking.artifacts import mirror_artifacts
+from paretolab.tracking.artifacts import copy_artifacts, remove_artifacts
 from paretolab.tracking.runs import Input, RunFiles
 from paretolab.tracking.store import chosen_uri
 
@@ -26,15 +26,19 @@ _ARTIFACTS = "paretolab.synced_results"
 _NOTES = "paretolab.synced_notes"
 _DESCRIPTION = "mlflow.note.content"
 _CONTEXT = "mlflow.data.context"
-_PASSING_TAGS = ("settings.", "selection.")
-_SCORES = ("eval/", "ope/", "pareto/", "selection/")
+_WRITTEN = "paretolab.synced_names"
+# For a run that release 3925ed1 synced, which kept no list of what it wrote.
+_EARLIER_NAMES = re.compile(
+    r"eval/.+/.+|ope/.+/(value|low|high)|ope/true_value|pareto/.+/hypervolume"
+    r"|selection/(rank|selected)|(settings|selection)\..+"
+)
 
 _BATCH = 900
 _MAX_TEXT = 5000
 
 
 class Mirror:
-    """What a user added to the run stays: metrics and artifacts of other names, tags and notes."""
+    """What a user added to the run stays."""
 
     def __init__(self, client: MlflowClient, stored: Run, run: RunFiles) -> None:
         self._client = client
@@ -48,8 +52,16 @@ class Mirror:
         self._stored_scores = {
             key: value
             for key, value in stored.data.metrics.items()
-            if key.startswith(_SCORES) and key not in keys.values()
+            if (key in self._scores or self._is_own(key)) and key not in keys.values()
         }
+        self._run_tags = {_key(f"settings.{key}"): text for key, text in run.other_settings.items()}
+        self._run_tags |= {f"selection.{key}": text for key, text in run.selection.items()}
+
+    def _is_own(self, name: str) -> bool:
+        """Whether a sync wrote this score, tag or artifact. Nothing else is ever taken away."""
+        if _WRITTEN in self._tags:
+            return _short(name) in self._tags[_WRITTEN].split()
+        return bool(_EARLIER_NAMES.fullmatch(name))
 
     def has_other_scores(self) -> bool:
         """Than the files, among the kinds of score that both have."""
@@ -61,25 +73,24 @@ class Mirror:
     def update(self, thorough: bool) -> bool:
         """Return whether anything changed. Only a `thorough` update takes anything away."""
         artifacts = value_hash(sorted((a.name, a.sha256) for a in self._run.artifacts))
-        known = self._tags.get(_ARTIFACTS, "")
+        names = [*self._scores, *self._run_tags, *(copy.name for copy in self._run.artifacts)]
+        written, before = set(map(_short, names)), set(self._tags.get(_WRITTEN, "").split())
         changes = [
             self._params(),
             self._curves(),
             self._update_scores(thorough),
             self._datasets(thorough),
-            mirror_artifacts(
-                self._client,
-                self._stored,
-                self._run.artifacts,
-                changed=known.removesuffix("+") != artifacts,
-                tidy=thorough and bool(known) and known != artifacts,
-                check=thorough,
-            ),
             self._status(),
         ]
-        # A plus says that artifacts which the run no longer has may still be there.
-        untidy = known not in ("", artifacts) and not thorough
-        marks = {_ARTIFACTS: artifacts + "+" * untidy}
+        if (changed := self._tags.get(_ARTIFACTS) != artifacts) or thorough:
+            changes.append(copy_artifacts(self._client, self._stored, self._run.artifacts, changed))
+        if not thorough:
+            written |= before | set(
+                map(_short, filter(self._is_own, [*self._stored_scores, *self._tags]))
+            )
+        elif gone := before - written - {"none"}:
+            remove_artifacts(self._client, self._stored, lambda name: _short(name) in gone)
+        marks = {_ARTIFACTS: artifacts, _WRITTEN: " ".join(sorted(written)) or "none"}
         return self._update_tags(marks, thorough) or any(changes)
 
     def _params(self) -> bool:
@@ -163,8 +174,7 @@ class Mirror:
         shown = {"host": run.start.provenance.host, "error": run.error}
         if run.attempts or "attempts" not in tags:
             shown["attempts"] = str(run.attempts or 1)
-        shown |= {_key(f"settings.{key}"): value for key, value in run.other_settings.items()}
-        shown |= {f"selection.{key}": value for key, value in run.selection.items()}
+        shown |= self._run_tags
         notes, described = (
             "\n\n".join(dict.fromkeys(run.notes))[:_MAX_TEXT],
             tags.get(_DESCRIPTION, ""),
@@ -172,7 +182,7 @@ class Mirror:
         if described in ("", notes) or value_hash(described)[:16] == tags.get(_NOTES):
             shown[_DESCRIPTION], marks[_NOTES] = notes, notes and value_hash(notes)[:16]
         for key in tags if thorough else ():
-            if key.startswith(_PASSING_TAGS):
+            if self._is_own(key):
                 shown.setdefault(key, "")
         new = {
             k: v[:_MAX_TEXT] for k, v in (shown | marks).items() if tags.get(k, "") != v[:_MAX_TEXT]
@@ -203,6 +213,11 @@ def _key(name: str) -> str:
     parts = (re.sub(r"[^\w.\- ]|^\.+|^$", "_", part) for part in name.split("/"))
     safe = "/".join(parts)[:240]
     return name if safe == name else f"{safe}-{value_hash(name)[:6]}"
+
+
+def _short(name: str) -> str:
+    """Hundreds of these fit in one tag."""
+    return value_hash(name)[:7]
 
 
 def _comparable(value: float) -> float | None:

@@ -11,7 +11,8 @@ from filelock import FileLock
 from sqlalchemy.exc import SQLAlchemyError
 
 from paretolab.errors import InputError
-from paretolab.storage.layout import STATE, Job, runs_on_disk, studies_set_aside
+from paretolab.storage.integrity import is_copy_of_a_study
+from paretolab.storage.layout import STATE, Job, runs_on_disk
 from paretolab.tracking.database import DatabaseError, follow_move
 from paretolab.tracking.links import write_links
 from paretolab.tracking.store import (
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 MAX_NAMED = 10
 """Of the damaged files that a sync meets."""
+_SYNCED = STATE / "synced-studies"
 
 
 class DamagedRuns(InputError):
@@ -70,15 +72,17 @@ def sync(seen: dict[Job, object] | None = None) -> int:
         if not chosen_uri():
             follow_move()
         by_study = itertools.groupby(runs_on_disk(), lambda run: run.study)
-        studies = {study: list(runs) for study, runs in by_study}
-        for study in studies_set_aside() - studies.keys():
-            if client.get_experiment_by_name(study):
-                studies[study] = []
+        studies = {study: list(runs) for study, runs in by_study if not is_copy_of_a_study(study)}
+        for mark in _SYNCED.glob("*"):  # its runs may all have gone since
+            if mark.name not in studies and client.get_experiment_by_name(mark.name):
+                studies[mark.name] = []
         for study, runs in studies.items():
             experiment = Experiment(client, study)
             experiment.sync(runs, tally, seen)
             if not read_only:
                 write_links(study, experiment.id, dict(sorted(experiment.current.items())))
+                _SYNCED.mkdir(exist_ok=True)
+                (_SYNCED / study).touch()
     if damaged := list(dict.fromkeys(tally.damaged)):
         left = "MLflow keeps what it had of the runs concerned. The others are up to date."
         raise DamagedRuns("\n".join([*damaged[:MAX_NAMED], left]))

@@ -7,6 +7,8 @@ from pathlib import Path
 import direct
 import pytest
 
+from paretolab import InputError, load_policy
+
 RUNS = Path("results/toy/runs")
 
 # Each reads its input while that is not what was planned.
@@ -137,3 +139,10 @@ def test_input_edited_afterwards_shows_in_plain_status_and_report(project, paret
         said = paretolab(command).out
         assert "numbers.txt: no such file" in said
         assert "up to date" not in said
+
+
+def test_swapped_weights_are_refused_by_whatever_loads_them(here):
+    path = RUNS / "walk/seed-0/weights.safetensors"
+    overwrite(path, (RUNS / "walk/seed-1/weights.safetensors").read_bytes())
+    with pytest.raises(InputError, match=f"^{path}: it is not the file that run.json"):
+        load_policy(path.parent)

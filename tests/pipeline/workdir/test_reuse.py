@@ -96,6 +96,8 @@ def test_folder_renamed_by_hand_is_taken_over(here):
     here.edit(methods=[{"name": "stroll", "algorithm": "walk"}])
     outcome = direct.run(here)
     assert (kinds(outcome), outcome.said.strip()) == (SUMMARIES, "")
+    here.edit(methods=["walk"])
+    assert kinds(direct.run(here)) == SUMMARIES
 
 
 def test_forced_run_is_fresh_and_the_old_one_never_replaces_a_deleted_one(here):
@@ -205,3 +207,24 @@ def test_clean_spares_a_run_that_was_only_renamed(here, paretolab):
     here.edit(methods=[{"name": "stroll", "algorithm": "walk"}])
     assert "which the next run takes over" in paretolab("clean", "config.yaml", "--yes").out
     assert not direct.run(here).trained
+
+
+def test_domain_in_a_renamed_module_is_the_same_only_with_the_same_content(here):
+    source = Path("toy.py").read_text()
+    Path("moved.py").write_text(source)
+    here.edit(domain="moved:Toy", methods=[{"name": "stroll", "algorithm": "walk"}], seeds=[0])
+    assert not direct.run(here).trained
+    Path("changed.py").write_text(source.replace('"1 2 3"', '"10 20 30"'))
+    here.edit(domain="changed:Toy")
+    assert direct.run(here).trained == {"toy/stroll/seed-0"}
+    assert Path("results/toy/dataset/mean/mean.txt").read_text() == "20.0"
+
+
+def test_link_to_another_studys_run_is_copied_and_that_run_is_left_alone(here):
+    files = {path: path.read_bytes() for path in RUN.rglob("*") if path.is_file()}
+    (link := Path("results/game/runs/walk/seed-0")).parent.mkdir(parents=True)
+    shutil.move(RUN, "elsewhere")
+    link.symlink_to(Path("elsewhere").absolute())
+    here.edit(name="game", methods=["walk"], seeds=[0])
+    assert kinds(direct.run(here)) == SUMMARIES
+    assert {path: Path("elsewhere", path.relative_to(RUN)).read_bytes() for path in files} == files

@@ -60,6 +60,11 @@ class Snakemake:
         return self._workflow.execution_settings is not None and not self._workflow.dryrun
 
     @property
+    def only_inspects(self) -> bool:
+        """As for --report."""
+        return self._workflow.execution_settings is None
+
+    @property
     def only_touches(self) -> bool:
         return self.executes and bool(self._workflow.touch)
 

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, Field, InstanceOf
 
 from paretolab.errors import InputError
+from paretolab.io.files import user_path
 from paretolab.io.sources import content_hash
 from paretolab.pipeline.planning.added_settings import KnownSettings
 from paretolab.pipeline.planning.config import Config, StudySpec, check_config
@@ -17,7 +18,7 @@ from paretolab.pipeline.planning.fingerprints import Recipe
 from paretolab.pipeline.planning.plugins import allow_imports_from, domain_path
 from paretolab.pipeline.planning.provenance import outside_code
 from paretolab.pipeline.planning.validation import located
-from paretolab.storage.layout import KNOWN_SETTINGS, RUN_STAGES, Job
+from paretolab.storage.layout import KNOWN_SETTINGS, RESULTS, RUN_STAGES, Job
 from paretolab.storage.records import InputFile, Record
 from paretolab.study.domain import Domain, Needs
 from paretolab.study.method import Method
@@ -125,7 +126,7 @@ class _Planner:
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
         self.notes: dict[str, None] = {}
-        self._content_hash = cache(content_hash)
+        self._content_hash = cache(_content_hash)
 
     def add_study(self, name: str, study: StudySpec) -> Job:
         """Add every job of a study, and return its last."""
@@ -224,6 +225,16 @@ class _Planner:
 
     def _hashed(self, files: Mapping[str, str]) -> dict[str, InputFile]:
         return {k: InputFile(source=s, sha256=self._content_hash(s)) for k, s in files.items()}
+
+
+def _content_hash(source: str) -> str:
+    path = user_path(source).absolute()
+    if path.is_relative_to(RESULTS.absolute()) and not path.exists():
+        raise InputError(
+            f"{source}: no such file. If its run is set aside or unfinished, run once without what "
+            "reads it. Otherwise correct the path."
+        )
+    return content_hash(source)
 
 
 def _with_method(needs: Needs, algorithm: str, method: Method) -> Needs:

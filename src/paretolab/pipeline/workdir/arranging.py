@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from paretolab.io.files import flush_to_disk
@@ -31,8 +31,10 @@ def bring_back(plan: Plan, review: Review, review_again: Callable[[], Review]) -
     return review
 
 
-def make_room(plan: Plan, jobs: Iterable[Job]) -> None:
+def make_room(plan: Plan, jobs: Sequence[Job]) -> None:
     """Snakemake deletes a job's manifest as it starts the job, so this must come before."""
+    if jobs:  # even if their results are later put back, MLflow will have seen them
+        Job("track").manifest.unlink(missing_ok=True)
     for job in sorted(jobs, key=lambda job: job.stage != "train"):
         if job.stage in KEPT_STAGES:
             set_folder_aside(job)
@@ -67,7 +69,8 @@ def _put_in_place(plan: Plan, found: Mapping[Job, Stored]) -> None:
     inputs = paths_of_inputs(plan.tasks.values())
     moved: dict[Path, Path] = {}
     for job, stored in found.items():
-        if stored.folder != job.folder and (entry := set_folder_aside(job)):
+        in_place = stored.folder == job.folder and not job.folder.is_symlink()
+        if not in_place and (entry := set_folder_aside(job)):
             moved[job.folder] = entry
 
     taken: dict[Path, Path] = {}
@@ -85,6 +88,11 @@ def _put_in_place(plan: Plan, found: Mapping[Job, Stored]) -> None:
         if job.stage == "train" and stored.job != job:  # these come back under the new name too
             for later in RUN_STAGES[1:]:
                 set_folder_aside(job.at(later))
+        if (
+            not source.is_relative_to(SET_ASIDE) and not stored.job.manifest.exists()
+        ):  # it has moved
+            for old in stored.job.with_later_stages():
+                Receipt().write(old.receipt)
         manifest = _under_its_new_name(stored.manifest, job, plan)
         manifest.write(job.manifest)
         set_aside.write_receipt(job, manifest)
@@ -111,8 +119,6 @@ def _move(source: Path, stored: Stored, job: Job) -> None:
             for stage in RUN_STAGES
             for suffix in (".log", ".tsv")
         }
-        for stage in RUN_STAGES:
-            Receipt().write(old.at(stage).receipt)
         if old.journals.exists() and not job.journals.exists():
             set_aside.move(old.journals, job.journals)
     else:

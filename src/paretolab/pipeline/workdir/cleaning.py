@@ -24,6 +24,7 @@ from paretolab.storage.set_aside import (
     remove_empty_folders,
     set_files_aside,
     size_of,
+    size_text,
     users_versions,
     write_receipt,
 )
@@ -81,14 +82,14 @@ def clean(
         if answer:
             check_writable()
             held.callback(take_folder(say).release)
-        items = _unneeded(current, other_studies) | _leftovers(latest, cache)
+        items = _unneeded(current, other_studies, say) | _leftovers(latest, cache)
         items = _without_needed(items, current if other_studies else known | current, say)
         if not items:
             say("There is nothing to remove.")
             return
         sizes = {name: item.size() for name, item in items.items()}
         for name, size in sizes.items():
-            say(f"{size / 1e6:10.1f} MB  {name}")
+            say(f"{size_text(size):>13}  {name}")
         chosen = answer() if answer else "leave"
         if chosen == "leave":
             say("Nothing was removed.")
@@ -109,10 +110,12 @@ def clean(
             return
         doomed = retired.union(*(item.entries for item in items.values()))
         _delete(sorted(doomed, key=str), [p for item in items.values() for p in item.state], say)
-        say(f"Removed {sum(sizes.values()) / 1e6:.1f} MB. MLflow keeps its copies.")
+        say(f"Removed {size_text(sum(sizes.values()))}. MLflow keeps its copies.")
 
 
-def _unneeded(current: Mapping[str, Plan], other_studies: bool) -> dict[str, _Item]:
+def _unneeded(
+    current: Mapping[str, Plan], other_studies: bool, say: Callable[[str], None]
+) -> dict[str, _Item]:
     """By a name for the user. Only folders that a job is known to have written count."""
     items: dict[str, _Item] = {}
     for job in _jobs_on_disk():
@@ -123,13 +126,15 @@ def _unneeded(current: Mapping[str, Plan], other_studies: bool) -> dict[str, _It
         item.jobs.append(job)
         item.state += [job.journals] * (job.stage == "train")
         item.state += [job.folder / layout.MLFLOW_LINKS, job.figures] * (job.stage == "report")
-        for part in map(job.at, RUN_STAGES) if job.stage == "train" else [job]:
+        for part in job.with_later_stages():
             item.state += [part.log, part.benchmark, part.failure, part.checkpoint, part.receipt]
             item.state.append(part.claim.with_suffix(".lock"))
     for job, entry in entries():
-        cleaned = job.study in current or other_studies
-        if cleaned and (entry.is_symlink() or _own_files(job, entry)):
-            items[str(entry)] = _Item(entries=[(job, entry)])
+        if job.study in (*current, "") or other_studies:
+            if entry.is_symlink() or _own_files(job, entry):
+                items[str(entry)] = _Item(entries=[(job, entry)])
+            else:
+                say(_yours(entry))
     return items
 
 
@@ -200,11 +205,13 @@ def _delete(doomed: list[tuple[Job, Path]], state: list[Path], say: Callable[[st
         for folder in sorted(entry.rglob("*/"), reverse=True):
             remove_empty_folders(folder)
         if entry.exists():
-            say(
-                f"Keeping {entry}, for its files that paretolab did not write or that have changed."
-            )
+            say(_yours(entry))
     for path in state:
         _remove(path)
+
+
+def _yours(entry: Path) -> str:
+    return f"Keeping {entry} ({size_text(size_of(entry))}), whose files may be yours. Delete it if not."
 
 
 def _remove(path: Path) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from paretolab.errors import InputError
 from paretolab.pipeline.planning.fingerprints import Recipe
-from paretolab.pipeline.planning.plan import Plan
+from paretolab.pipeline.planning.plan import Plan, Task
 from paretolab.pipeline.planning.plugins import domain_path
 from paretolab.pipeline.planning.provenance import has_edited_modules
 from paretolab.storage.integrity import changed_file
@@ -30,10 +30,6 @@ class Stored:
     @property
     def job(self) -> Job:
         return Job.from_key(self.manifest.job)
-
-    @property
-    def is_set_aside(self) -> bool:
-        return self.folder.is_relative_to(SET_ASIDE)
 
 
 class Finder:
@@ -76,10 +72,10 @@ class Finder:
 
     def _has_same_domain(self, stored: Stored, job: Job) -> bool:
         """No fingerprint holds the domain, and two domains may each have a dataset `train`."""
-        wanted = self._plan.tasks[job.key].domain
-        if stored.manifest.domain:
-            return stored.manifest.domain == wanted
-        return stored.job.study == job.study or self._domains_run[stored.job.study] == {wanted}
+        task = self._plan.tasks[job.key]
+        if stored.manifest.domain or stored.job.study == job.study:
+            return not is_of_another_domain(stored.manifest, task)
+        return self._domains_run[stored.job.study] == {task.domain}
 
     @cached_property
     def _domains_run(self) -> dict[str, set[str]]:
@@ -99,6 +95,15 @@ class Finder:
         beside = stored.job != job and stored.job.key in self._plan.tasks
         modules = self._plan.tasks[job.key].outside_code
         return beside and has_edited_modules(stored.manifest.provenance, modules)
+
+
+def is_of_another_domain(made: Manifest, task: Task) -> bool:
+    """A user's module may be renamed, if its content stays."""
+    if made.domain in ("", task.domain):
+        return False
+    (old, old_class), (new, new_class) = (p.partition(":")[::2] for p in (made.domain, task.domain))
+    content = made.provenance.outside_code.get(old)
+    return old_class != new_class or content is None or content != task.outside_code.get(new)
 
 
 def _by_work(stage: str) -> dict[tuple[str, frozenset[str]], list[Stored]]:

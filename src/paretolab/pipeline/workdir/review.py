@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from paretolab.pipeline.planning.plan import Plan, Task
 from paretolab.pipeline.planning.provenance import is_other_code
-from paretolab.pipeline.workdir.reuse import Finder, Stored
+from paretolab.pipeline.workdir.reuse import Finder, Stored, is_of_another_domain
 from paretolab.storage.integrity import damage
 from paretolab.storage.layout import KEPT_STAGES, Job
 from paretolab.storage.records import Manifest
@@ -73,9 +73,7 @@ class Review:
                 return
 
     def _answers(self, job: Job, task: Task, manifest: Manifest) -> bool:
-        # A user's domain may move to another module.
-        classes = {path.rpartition(":")[2] for path in (manifest.domain, task.domain) if path}
-        if manifest.fingerprint != task.fingerprint or len(classes) > 1:
+        if manifest.fingerprint != task.fingerprint or is_of_another_domain(manifest, task):
             return False
         if job.stage == "track" and (manifest.notes or not is_as_synced(manifest.details)):
             return False

@@ -15,7 +15,7 @@ from paretolab.storage.journal import last_history
 from paretolab.storage.layout import RUN_STAGES, SET_ASIDE, WORKFLOW_CLAIM, Job
 from paretolab.storage.progress import Progress
 from paretolab.storage.records import Failure
-from paretolab.storage.set_aside import entries, size_of
+from paretolab.storage.set_aside import entries, size_of, size_text
 
 State = Literal["failed", "running", "stopped", "waiting", "set aside", "finished"]
 _URGENCY: tuple[State, ...] = ("running", "failed", "stopped", "waiting", "set aside", "finished")
@@ -85,7 +85,7 @@ def status_lines(plans: Mapping[str, Plan]) -> Iterator[str]:
             for job, status in statuses.items()
             if status.state == state
         ]
-        damaged = (s.detail for job, s in statuses.items() if job.key in review.damaged)
+        damaged = (review.damaged[job.key] for job in statuses if job.key in review.damaged)
         listed += [f"  damaged  {detail}" for detail in damaged]
         yield from (f"  {line}" for line in (*plan.changes, *plan.doubts))
         yield from listed[:MAX_LINES]
@@ -97,8 +97,8 @@ def status_lines(plans: Mapping[str, Plan]) -> Iterator[str]:
             yield "  `paretolab run` brings back those that are set aside, without training."
     if aside := list(entries()):
         yield (
-            f"Set aside: {len(aside)} earlier result(s), {megabytes(size_of(SET_ASIDE))} in "
-            f"{SET_ASIDE}. `paretolab clean` deletes them."
+            f"Set aside: {len(aside)} earlier result(s), {size_text(size_of(SET_ASIDE))} in "
+            f"{SET_ASIDE}. `paretolab clean` deletes those that are whole."
         )
 
 
@@ -106,10 +106,6 @@ def is_reported(study: str, plan: Plan, review: Review) -> bool:
     in_place = not any(job.key in review.returning for job in plan.jobs_of(study))
     whole = not any(job.key in review.damaged for job in plan.jobs_of(study))
     return Job("report", study).key in review.settled and in_place and whole and not plan.doubts
-
-
-def megabytes(size: int) -> str:
-    return f"{size / 1e6:,.1f} MB" if size >= 100_000 else f"{size / 1e3:.1f} kB"
 
 
 def _stopped(job: Job, plan: Plan) -> JobStatus | None:
