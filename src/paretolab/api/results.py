@@ -93,7 +93,8 @@ class Results:
                 path = self.directory / job.folder / name
                 if not has_hash(path, made.files[name]):
                     raise InputError(
-                        f"{path}: it changed after it was written, or is missing. `paretolab run` makes it again."
+                        f"{path}: it changed after it was written, or is missing. "
+                        "`paretolab run` makes it again."
                     )
                 run = {"method": job.method, "seed": job.seed} if stage == "train" else {}
                 if rows := read_table(path):

@@ -41,7 +41,7 @@ def verified(job: Job, root: Path = Path()) -> Manifest | None:
     if Manifest.find(root / job.manifest) != manifest:  # a workflow is replacing it just now
         return None
     raise InputError(
-        f"{found} `paretolab run` makes it again, or `paretolab clean` removes it if no study has it."
+        f"{found} `paretolab run` makes it again. If no study has it, use `paretolab clean`."
     )
 
 

@@ -211,7 +211,7 @@ def _delete(doomed: list[tuple[Job, Path]], state: list[Path], say: Callable[[st
 
 
 def _yours(entry: Path) -> str:
-    return f"Keeping {entry} ({size_text(size_of(entry))}), whose files may be yours. Delete it if not."
+    return f"Keeping {entry} ({size_text(size_of(entry))}), whose files may be your own."
 
 
 def _remove(path: Path) -> None:
