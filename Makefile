@@ -9,8 +9,9 @@ BIN := $(VENV)/bin
 run: $(VENV)/.has-paretolab
 	$(BIN)/paretolab run $(ARGS)
 
+# Three workers keep two cores busy, as many tests wait for Slurm or a server.
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # The slow checks. Those of Slurm, a full disk and a cut network need root.
 acceptance: $(VENV)/.has-dev

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import cluster
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-# Tests run side by side, one to a core.
+# Tests run side by side, each on one thread.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 # They never write to a server that the developer has chosen.
@@ -78,11 +79,21 @@ def project(tmp_path):
     return Project(tmp_path / "work")
 
 
+def made_once(tmp_path_factory, name, fill):
+    """A project that the first of the workers to ask for it fills."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with FileLock(folder.with_suffix(".lock")):
+        project = Project(folder / "é work's")
+        if not (folder / "filled").exists():
+            fill(project)
+            (folder / "filled").touch()
+    return project
+
+
 @pytest.fixture(scope="session")
 def _empty_database(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("empty"))
-    project.client()
-    return project.folder / "mlflow.db"
+    return made_once(tmp_path_factory, "empty", Project.client).folder / "mlflow.db"
 
 
 @pytest.fixture
@@ -94,10 +105,11 @@ def tracked(project, _empty_database):
 
 @pytest.fixture(scope="session")
 def _finished_once(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("finished") / "é work's")
-    project.configure(["stay", "walk"], seeds=[0, 1], case='=<i>"a"</i>', tracking="live")
-    project.snakemake("-j2")
-    return project
+    def fill(project):
+        project.configure(["stay", "walk"], seeds=[0, 1], case='=<i>"a"</i>', tracking="live")
+        project.snakemake("-j2")
+
+    return made_once(tmp_path_factory, "finished", fill)
 
 
 @pytest.fixture

@@ -77,7 +77,8 @@ def test_damaged_and_outdated_results_are_never_passed_off(here):
         paretolab.load_results()
 
 
-def test_mistakes_are_named(tmp_path):
+def test_mistakes_are_named(project):
+    tmp_path = project.folder
     with pytest.raises(InputError, match="no study has a report"):
         paretolab.load_results(tmp_path)
     study = {"name": "a", "domain": "toy:Toy", "methods": ["wlak"]}

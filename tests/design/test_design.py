@@ -78,8 +78,7 @@ def test_a_misspelt_cell_once_corrected_costs_no_second_design(out):
     error = Project(out.parent).paretolab(*COMMAND, "--dont-use=NADN*", status=2).stderr
     assert "'NADN*' matches no cell" in error
     Project(out.parent).paretolab(*COMMAND)
-    after = Project(out).manifests()
-    assert {key for key in before if after[key] != before[key]} == {"dataset/mac/library"}
+    assert Project(out).manifests() == before
 
 
 @pytest.mark.parametrize("name", ["constraints.sdc", "rtl/mac_01.v", "netlists/mac_99.v"])

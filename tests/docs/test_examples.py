@@ -43,7 +43,7 @@ class Planned(Exception):
 @pytest.fixture(autouse=True)
 def checkout(tmp_path, monkeypatch):
     """A folder with the files that the manual names, in which workflows stop after planning."""
-    for folder in ("data", "config"):
+    for folder in ("data", "config", "examples"):
         shutil.copytree(CHECKOUT / folder, tmp_path / folder)
     shutil.copy(CHECKOUT / "config/smoke.yaml", tmp_path / "my.yaml")
     (tmp_path / "cells.lib").write_text("library (cells) {}")

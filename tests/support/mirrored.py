@@ -1,6 +1,8 @@
 """What an MLflow store shows of a project's runs."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from paretolab.io.files import file_hash
 
@@ -10,9 +12,9 @@ def curve(project, run):
     return sorted((point.step, point.value) for point in history)
 
 
-def artifacts(project, run):
+def artifacts(run):
     """The hash of each, by its path."""
-    folder = Path(project.client().download_artifacts(run.info.run_id, ""))
+    folder = Path(url2pathname(urlsplit(run.info.artifact_uri).path))
     return {str(p.relative_to(folder)): file_hash(p) for p in folder.rglob("*") if p.is_file()}
 
 
@@ -24,7 +26,7 @@ def record(project, study="toy"):
             "params": run.data.params,
             "scores": run.data.metrics,
             "curve": curve(project, run),
-            "artifacts": artifacts(project, run) | {"run.json": ""},
+            "artifacts": artifacts(run) | {"run.json": ""},
             "datasets": sorted(used.dataset.digest for used in run.inputs.dataset_inputs),
             "tags": {
                 k: v for k, v in run.data.tags.items() if k.startswith(("settings.", "error"))

@@ -20,7 +20,8 @@ class Project:
         self.folder = folder
         self.config = folder / "config.yaml"
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copy(Path(__file__).with_name("toy.py"), folder)
+        if not (folder / "toy.py").exists():
+            shutil.copy(Path(__file__).with_name("toy.py"), folder)
 
     def configure(self, methods, tracking="none", checkpoint_interval_s=60, **settings):
         study = {"name": "toy", "domain": "toy:Toy", "methods": methods, **settings}

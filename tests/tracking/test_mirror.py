@@ -133,6 +133,7 @@ def test_users_description_stays(here):
 
 
 def test_failed_edit_once_undone_is_synced_to_a_chosen_store_too(here, monkeypatch):
+    sync()
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{here.folder}/mlflow.db")
     here.edit(methods=["walk"], seeds=[0], tracking="at_end")
     direct.run(here)

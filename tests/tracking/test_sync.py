@@ -31,7 +31,7 @@ def test_run_has_its_params_curve_scores_datasets_and_files(here):
     )
     assert run.data.metrics["ope/guess/value"] == run.data.metrics["ope/true_value"] + 0.5
     assert [used.dataset.name for used in run.inputs.dataset_inputs] == ["mean"]
-    assert set(artifacts(here, run)) == {
+    assert set(artifacts(run)) == {
         "run.json",
         "weights/weights.safetensors",
         "figures/train/path.png",
@@ -94,7 +94,7 @@ def test_study_named_default_keeps_its_artifacts_in_the_folder_and_moves_with_it
     sync_directory(moved.folder)
     run = moved.mlflow_runs("Default")["walk/seed-0"]
     assert run.info.artifact_uri.startswith((moved.folder / "mlartifacts/Default").as_uri())
-    assert "weights/weights.safetensors" in artifacts(moved, run)
+    assert "weights/weights.safetensors" in artifacts(run)
 
 
 def test_run_whose_files_vanish_is_not_left_running(here):

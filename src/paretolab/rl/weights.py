@@ -65,7 +65,7 @@ def save_arrays(
 
 
 def load_arrays(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    check_listed(path)
+    check_listed(Path(path))
     try:
         with safe_open(path, "np") as file:
             header = json.loads((file.metadata() or {}).get("paretolab", "{}"))

@@ -20,24 +20,24 @@ def copy_artifacts(
     client: MlflowClient, stored: Run, wanted: Sequence[Artifact], changed: bool
 ) -> bool:
     """Copy those that have `changed` or are lost, and return whether there were any."""
-    run_id, address = stored.info.run_id, urlsplit(stored.info.artifact_uri)
+    repository, address = _repository(client, stored), urlsplit(stored.info.artifact_uri)
     if address.scheme in ("file", ""):
         folder = Path(url2pathname(address.path) if address.scheme else address.geturl())
         wanted = [copy for copy in wanted if not has_hash(folder / copy.name, copy.sha256)]
     elif wanted and not changed:  # one request shows whether a server has lost them
-        there = {found.path for found in client.list_artifacts(run_id)}
+        there = {found.path for found in repository.list_artifacts()}
         wanted = [copy for copy in wanted if copy.name.partition("/")[0] not in there]
     for copy in wanted:
-        client.log_artifact(run_id, str(copy.path), copy.folder or None)
+        repository.log_artifact(str(copy.path), copy.folder or None)
     return bool(wanted)
 
 
 def remove_artifacts(client: MlflowClient, stored: Run, is_gone: Callable[[str], bool]) -> None:
     """By their paths, and with the folders that this leaves empty."""
-    repository: Any = get_artifact_repository(stored.info.artifact_uri, client.tracking_uri)
+    repository = _repository(client, stored)
 
     def emptied(folder: str | None) -> bool:
-        inside = client.list_artifacts(stored.info.run_id, folder)
+        inside = repository.list_artifacts(folder)
         gone = [
             found.path for found in inside if (emptied if found.is_dir else is_gone)(found.path)
         ]
@@ -47,3 +47,8 @@ def remove_artifacts(client: MlflowClient, stored: Run, is_gone: Callable[[str],
 
     with suppress(MlflowException):  # a server may forbid it
         emptied(None)
+
+
+def _repository(client: MlflowClient, stored: Run) -> Any:
+    """The client's own calls remember where a run's artifacts were, even after a move."""
+    return get_artifact_repository(stored.info.artifact_uri, client.tracking_uri)
