@@ -1,4 +1,5 @@
 # The routing algorithms at equal processor time: about 6 minutes each on TSP20, and 2.5 on OP20.
+# `straight_through` has a short budget, of 300 steps.
 studies:
   - name: tsp20
     domain: routing
@@ -12,7 +13,7 @@ studies:
       - {name: ppo, steps: 3000, <<: *batch}
       - {name: dqn, steps: 4400, <<: *batch}
       - {name: sac, steps: 2300, <<: *batch}
-      - {name: straight_through, steps: 1000, <<: *batch}
+      - {name: straight_through, steps: 300, <<: *batch}
       - nearest_neighbour
       - farthest_insertion
       - random
@@ -20,7 +21,7 @@ studies:
     domain: routing
     problem: {kind: op, size: 20, prize: dist}
     test: {sizes: [20], decodings: [greedy, multistart, augment]}
-    seeds: [0]
+    seeds: [0, 1, 2]
     methods:
       - {name: reinforce, steps: 3300, <<: *batch}
       - {name: pg, steps: 3100, <<: *batch}

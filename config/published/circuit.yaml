@@ -1,11 +1,18 @@
-# The agents of RL-MUL (DAC 2023) and HAVE (ICML 2024) at their published size, on the published flow:
-# 400 episodes of 25 steps, ResNet-18, and Yosys and ABC for every tree. This is work for a cluster.
+# The agents of RL-MUL (DAC 2023) and HAVE (ICML 2024) at their published size, on the published flow: 400 episodes of 25
+# steps, ResNet-18, and Yosys and ABC for every tree. This is work for a cluster, so try it with `--estimate` first.
 # What a method leaves out is a default, and docs/circuit-agents.md says which of those are published.
 studies:
   - name: mul16-published
     domain: circuit
     problem: {kind: multiplier, bits: 16, library: nangate45}
-    evaluator: {kind: synthesis, recipe: hierarchical, targets_ns: [0.05, 0.2, 0.5, 1.2]}
+    evaluator:
+      <<: &flow
+        kind: synthesis
+        recipe: hierarchical
+        targets_ns: [0.05, 0.2, 0.5, 1.2]
+        spread_targets: [0.05, 0.1, 0.2, 0.5, 0.8, 1.1, 1.2, 1.5, 1.99]
+      reference: [2600, 1.8]
+    pareto: {reference: {area: 2600, delay: 1.8}}
     test: &test
       threads: 4
       targets: [
@@ -32,9 +39,7 @@ studies:
       - &single
         name: dqn
         algorithm: dqn
-        encoder: resnet18
-        width: 64
-        device: auto
+        <<: &agent {encoder: resnet18, width: 64, device: auto, log_details: true, pictures: 8}
         optimiser: rmsprop
         learning_rate: 1e-2
       - &rnd {<<: *single, name: rnd, bonus: rnd}
@@ -44,25 +49,29 @@ studies:
       - {<<: *rnd, name: stage-actions, actions: stage}
       - {<<: *rnd, name: column-actions, actions: column}
       - {<<: *rnd, name: sequence, encoder: sequence}
-      - {<<: *rnd, name: model-based, surrogate: model-based}
-      - {<<: *rnd, name: rollouts, surrogate: {kind: model-based, rollouts: 20, rollout_steps: 5}}
-      - {<<: *rnd, name: pretrained, surrogate: pretrained}
+      - &model-based
+        <<: *rnd
+        name: model-based
+        updates_per_step: 5
+        surrogate: &surrogate {kind: model-based, learning_rate: 1e-3}
+      - {<<: *model-based, name: rollouts, surrogate: {<<: *surrogate, rollouts: 20, rollout_steps: 5}}
+      - {<<: *rnd, name: pretrained, surrogate: {kind: pretrained, learning_rate: 1e-3}}
       - &multitask
         name: multitask
         algorithm: multitask
-        encoder: resnet18
-        width: 64
-        device: auto
+        <<: *agent
+        loss: mix
         bonus: rnd
+        bonus_reset_every: 500 # 20 episodes
         threads: 4
         tasks:
           - {area_weight: 4, target_ns: 1.2}
           - {area_weight: 3, target_ns: 0.5}
           - {area_weight: 2, target_ns: 0.2}
           - {area_weight: 1, target_ns: 0.05}
-      - {<<: *multitask, name: separate-replay, shared_replay: false}
-      - {<<: *multitask, name: every-head, loss: every}
-      - {<<: *multitask, name: conditioned, conditioned: true}
+      - {<<: *multitask, name: separate-loss, loss: separate}
+      - {<<: *multitask, name: separate-replay, loss: separate, shared_replay: false}
+      - {<<: *multitask, name: conditioned, loss: separate, conditioned: true}
       # A task that moves starts at the fast end of its band.
       - <<: *multitask
         name: random-tasks
@@ -80,29 +89,25 @@ studies:
           - {band_ns: [0.8, 1.1], step_ns: 0.1}
           - {band_ns: [0.2, 0.7], step_ns: 0.1}
           - {band_ns: [0.05, 0.1], step_ns: 0.03}
-      - &meta
+      - &meta-random
         <<: *multitask
-        name: meta
-        scheduler: meta
+        name: meta-random
+        scheduler: meta-random
         tasks:
           - {band_ns: [1.2, 1.5], step_ns: 0.05}
           - {band_ns: [0.8, 1.1], step_ns: 0.05}
           - {band_ns: [0.2, 0.7], step_ns: 0.05}
           - {band_ns: [0.05, 0.1], step_ns: 0.05}
-      - {<<: *meta, name: meta-random, scheduler: meta-random}
+      - &meta {<<: *meta-random, name: meta, scheduler: meta, meta_learning_rate: 1e-3}
+      - {<<: *meta, name: meta-two-actions, meta_actions: 2}
+      - {<<: *meta, name: meta-fixed-weights, schedule_moves: targets}
       - {<<: *meta, name: meta-factored, scheduler: meta-factored}
-      - {<<: *meta, name: meta-factored-random, scheduler: meta-factored-random}
+      - {<<: *meta-random, name: meta-factored-random, scheduler: meta-factored-random}
 
-  # The delays above are the multiplier's. Here targets and bands come from Wallace's tree.
   - name: sum16x16-published
     domain: circuit
     problem: {kind: adder, operands: 16, bits: 16, library: nangate45}
-    evaluator: {kind: synthesis, recipe: hierarchical}
+    evaluator: *flow
     test: *test
     seeds: [0, 1, 2]
-    methods:
-      - wallace
-      - dadda
-      - *single
-      - *rnd
-      - {<<: *multitask, tasks: 4}
+    methods: [wallace, dadda, *single, *rnd, *multitask]

@@ -14,6 +14,13 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_KERNELS: list[Any] = []
+
+
+def compiled_afresh() -> bool:
+    """Whether this process has had to compile a kernel that the cache lacked."""
+    return any(kernel.stats.cache_misses for kernel in _KERNELS if hasattr(kernel, "stats"))
+
 
 @dataclass(frozen=True)
 class Compiler:
@@ -52,6 +59,7 @@ class Compiler:
             # Otherwise each constant and each width of integer that is passed compiles a copy.
             resolve = kernel.get_call_template
             kernel.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
+        _KERNELS.append(kernel)
         return cast(Function, kernel)
 
 

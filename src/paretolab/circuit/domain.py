@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from paretolab.study.context import Context
+    from paretolab.study.rehearsal import Rehearsal
+    from paretolab.study.rehearser import Rehearser
 
 _DATASETS = ("library", "baselines")
 _MINUTES_AT_16_BITS = {"none": 5, "light": 10, "quick": 20, "normal": 60, "high": 240}
@@ -163,15 +165,13 @@ class Circuit(Domain):
             return
 
         from paretolab.circuit.search.archive import Archive
-        from paretolab.circuit.search.evaluators.baselines import measure_baselines
-        from paretolab.circuit.search.evaluators.choice import evaluator_for
+        from paretolab.circuit.search.evaluators.choice import build_baselines
 
         bench = Bench.open(self.problem, context.datasets["library"])
         if name != "baselines":
             Samples.named(name).build(Archive.open(bench, self.evaluator, context), context)
             return
-        evaluator = evaluator_for(bench, self.evaluator, context.cache)
-        measure_baselines(bench, evaluator, self.evaluator.targets_ns).write(context.folder)
+        build_baselines(bench, self.evaluator, context).write(context.folder)
 
     def evaluate(self, method: Method, context: Context) -> Evaluation:
         from paretolab.circuit.pareto_test import run_test
@@ -182,6 +182,11 @@ class Circuit(Domain):
         scores = read_record(context.trained / SCORES_FILE)["scores"]
         ranked = [Score("train", name, value) for name, value in scores.items()]
         return Evaluation([*result.scores, *ranked], result.points)
+
+    def rehearser(self, rehearsal: Rehearsal) -> Rehearser[Circuit]:
+        from paretolab.circuit.rehearsing import CircuitRehearser
+
+        return CircuitRehearser(self, rehearsal)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
         reference = read_record(datasets["baselines"] / BASELINES_FILE)["reference"]

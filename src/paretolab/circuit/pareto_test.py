@@ -15,6 +15,7 @@ from paretolab.circuit.library.bench import Bench
 from paretolab.circuit.optimisation.refinement import Start
 from paretolab.circuit.problem import Datapath
 from paretolab.circuit.search.archive import read_trees
+from paretolab.circuit.search.evaluators.baselines import Baselines
 from paretolab.circuit.search.evaluators.choice import evaluator_for
 from paretolab.circuit.settings.evaluation import Direct, ParetoSettings, Synthesis
 from paretolab.circuit.timing.power import power_mw
@@ -35,7 +36,8 @@ def run_test(
     bench = Bench.open(problem, context.datasets["library"])
     evaluations, searched = read_trees(context.trained, problem.width)
     starts = _starts(bench, [tree for tree, _, _ in searched], settings)
-    candidates = evaluator_for(bench, evaluator, context.cache).candidates(
+    spread = Baselines.read(context.datasets["baselines"]).spread
+    candidates = evaluator_for(bench, evaluator, context.cache, spread).candidates(
         starts, settings, context
     )
     candidates = [_timed(bench, candidate, settings.power) for candidate in candidates]

@@ -1,9 +1,11 @@
 """The commands that run studies, look after their folder and show them in MLflow."""
 
 import shlex
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -54,6 +56,13 @@ def run(
         bool,
         typer.Option("--rerun-changed-code", help="Redo the results that other source code made."),
     ] = False,
+    estimate: Annotated[
+        bool,
+        typer.Option(
+            "--estimate",
+            help="Only time a few steps of each job, and print each study's core-hours and memory.",
+        ),
+    ] = False,
 ) -> None:
     """Run a config's studies, or what is left of them."""
     from paretolab.cli.progress import showing_progress
@@ -62,6 +71,8 @@ def run(
 
     rest = list(arguments or [])
     config = find_config(rest.pop(0)) if rest and not rest[0].startswith("-") else DEMO
+    if estimate:
+        return _estimate(config, directory, cores, rest)
     with stopping_politely(), showing_progress(directory, wanted=not rest) as say:
         try:
             report = run_workflow(
@@ -79,6 +90,18 @@ def run(
             raise
     if report.exists():
         typer.echo(f"Report: {report}")
+
+
+def _estimate(config: Path, directory: Path, cores: int | None, rest: list[str]) -> None:
+    from paretolab.pipeline.estimating.estimate import estimate
+
+    if rest:
+        raise InputError(f"--estimate starts no Snakemake, so leave out: {shlex.join(rest)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        typer.echo(estimate(config, directory, cores, partial(typer.echo, err=True)))
+    except KeyboardInterrupt:
+        raise typer.Exit(130) from None
 
 
 def init(

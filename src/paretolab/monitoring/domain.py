@@ -17,6 +17,8 @@ from paretolab.study.method import Method, derived
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
+    from paretolab.study.rehearsal import Rehearsal
+    from paretolab.study.rehearser import Rehearser
 
 _OF_A_ROADMAP = {"roadmap", "edges", "one_way", "start", "origin", "side"}
 _FILES = {"roadmap", "edges", "tracks"}
@@ -31,6 +33,8 @@ class Monitoring(Domain):
     """The scenarios that learners train on."""
     field_every: int = Field(5, ge=1, le=100)
     """`rmse`, `jsd` and `kld` take the whole grid, and are measured at one sensing in this many."""
+    final_errors: bool = False
+    """Also score `final_jsd` and `final_rmse`, which are those at an episode's end."""
     animation_frames: int = Field(120, ge=0, le=2000)
     """The most frames of each run's animation, one for each sensing. With 0 there is none."""
 
@@ -57,7 +61,7 @@ class Monitoring(Domain):
         return self._training_needs(_monitoring(method).reads())
 
     def evaluate_needs(self, method: Method) -> Needs:
-        needs = self._scoring_needs((SCENARIOS,), "field_every", "animation_frames")
+        needs = self._scoring_needs((SCENARIOS,), "field_every", "animation_frames", "final_errors")
         # A network that needs more than usual to train needs it to be scored too.
         mem_mb, runtime_min = method.mem_mb or needs.mem_mb, method.runtime or needs.runtime_min
         return replace(needs, mem_mb=mem_mb, runtime_min=runtime_min)
@@ -83,6 +87,10 @@ class Monitoring(Domain):
         return ParetoTest(("uncertainty", "longest_unseen"), main, (SCENARIOS,))
 
     def metrics(self) -> Mapping[str, Metric]:
+        finals = {
+            "final_jsd": Metric("Final JSD", "min"),
+            "final_rmse": Metric("Final RMSE", "min"),
+        }
         return {
             "uncertainty": Metric("Uncertainty", "min"),
             "longest_unseen": Metric("Longest time unseen", "min"),
@@ -93,6 +101,7 @@ class Monitoring(Domain):
             "visits_min": Metric("Fewest visits", "max"),
             "visit_gap": Metric("Time between visits", None),
             "r2": Metric("Final R²", "max"),
+            **(finals if self.final_errors else {}),
             "residual_information": Metric("Residual information", "min"),
             "covariance_trace": Metric("Covariance trace", "min"),
             "uncertainty_spread": Metric("Spread of uncertainty", None),
@@ -137,8 +146,18 @@ class Monitoring(Domain):
         from paretolab.monitoring.evaluation import evaluate
 
         return evaluate(
-            self.problem, _monitoring(method), context, self.field_every, self.animation_frames
+            self.problem,
+            _monitoring(method),
+            context,
+            self.field_every,
+            self.animation_frames,
+            self.final_errors,
         )
+
+    def rehearser(self, rehearsal: Rehearsal) -> Rehearser[Monitoring]:
+        from paretolab.monitoring.rehearsing import MonitoringRehearser
+
+        return MonitoringRehearser(self, rehearsal)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
         from paretolab.monitoring.evaluation import reference_point

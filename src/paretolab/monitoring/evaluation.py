@@ -1,6 +1,5 @@
 """Scoring a run on the study's scenarios, and pairing it with the baselines on each of them."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ from paretolab.analysis.intervals import mean_interval
 from paretolab.io.result_tables import Row, read_table, write_table
 from paretolab.monitoring.constants import SCENARIOS
 from paretolab.monitoring.methods import BASELINES, MonitoringMethod
-from paretolab.monitoring.scoring.metrics import Scores, play
+from paretolab.monitoring.scoring.metrics import Scores, episodes_mean, play
 from paretolab.monitoring.settings import MonitoringProblem
 from paretolab.monitoring.world.sampling import scored_scenarios
 from paretolab.monitoring.world.scenarios import Site
@@ -39,7 +38,8 @@ def reference_point(folder: Path) -> dict[str, float]:
     """A little beyond the worst baseline in each objective."""
     rows = read_table(folder / EPISODES)
     return {
-        metric: _REFERENCE_MARGIN * max(_mean(_column(rows, name, metric)) for name in BASELINES)
+        metric: _REFERENCE_MARGIN
+        * max(episodes_mean(_column(rows, name, metric)) for name in BASELINES)
         for metric in _OBJECTIVES
     }
 
@@ -50,6 +50,7 @@ def evaluate(
     context: Context,
     field_every: int,
     animation_frames: int,
+    finals: bool = False,
 ) -> Evaluation:
     site = read_site(problem, context.files)
     watcher, main = method.watcher(context.trained), problem.cases()[0]
@@ -57,10 +58,10 @@ def evaluate(
     points: list[Point] = []
     rows: list[Row] = []
     for case, scenarios in scored_scenarios(problem, site):
-        own = play(watcher, scenarios, context.rng("actions", case.name), field_every)
+        own = play(watcher, scenarios, context.rng("actions", case.name), field_every, finals)
         for metric, values in own.items():
             each = values.tolist() if metric == "uncertainty" else ()
-            scores.append(Score(case.name, metric, _mean(values), each))
+            scores.append(Score(case.name, metric, episodes_mean(values), each))
         played = {"policy": own}
         if case == main:
             variants = {
@@ -83,13 +84,15 @@ def evaluate(
                 rng = context.rng("animation")
                 animate(context, watcher, scenarios[0], rng, animation_frames)
         for label, result in played.items():
-            points.append(Point(case.name, label, {k: _mean(result[k]) for k in _OBJECTIVES}))
+            points.append(
+                Point(case.name, label, {k: episodes_mean(result[k]) for k in _OBJECTIVES})
+            )
             rows += _rows(result, case=case.name, label=label)
     write_table(context.folder / EPISODES, list(rows[0]), rows)
     if not site.tracks:  # a user's tracks are the test, and there are no others like them
         _, held_out = next(scored_scenarios(problem, site, VALIDATION))
         checked = play(watcher, held_out, context.rng("actions", VALIDATION))
-        scores.append(Score(VALIDATION, "uncertainty", _mean(checked["uncertainty"])))
+        scores.append(Score(VALIDATION, "uncertainty", episodes_mean(checked["uncertainty"])))
     return Evaluation(scores + paired, points)
 
 
@@ -111,8 +114,3 @@ def _rows(scores: Scores, **labels: str) -> list[Row]:
 
 def _column(rows: list[Row], label: str, metric: str) -> np.ndarray:
     return np.array([row[metric] for row in rows if row["label"] == label])
-
-
-def _mean(values: np.ndarray) -> float:
-    """Of the episodes that have a value."""
-    return math.nan if np.isnan(values).all() else float(np.nanmean(values))

@@ -24,6 +24,8 @@ from paretolab.study.settings import idle_notes
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
+    from paretolab.study.rehearsal import Rehearsal
+    from paretolab.study.rehearser import Rehearser
 
 
 class Offline(OfflineSettings, Domain):
@@ -78,7 +80,9 @@ class Offline(OfflineSettings, Domain):
         settings = self._settings("discount", "horizon", "off_policy")
         del settings["off_policy"]["selection"]
         modelled = ("dynamics",) if "model" in self.off_policy.estimators else ()
-        return Needs(settings=settings, datasets=("ope", *modelled), revision=3)
+        # At revision 3, `pdis_trimmed` took every step as a free choice among four actions.
+        revision = 4 if "pdis_trimmed" in self.off_policy.estimators else 3
+        return Needs(settings=settings, datasets=("ope", *modelled), revision=revision)
 
     def select_needs(self) -> Needs | None:
         if not (self.problem.ope_share and self.off_policy.rule):
@@ -141,6 +145,11 @@ class Offline(OfflineSettings, Domain):
         from paretolab.offline.estimation.stages import select
 
         select(self, runs, context)
+
+    def rehearser(self, rehearsal: Rehearsal) -> Rehearser[Offline]:
+        from paretolab.offline.rehearsing import OfflineRehearser
+
+        return OfflineRehearser(self, rehearsal)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
         from paretolab.offline.evaluation.scores import reference_point

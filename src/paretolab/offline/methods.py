@@ -95,7 +95,7 @@ class Cloning(CloningSettings, NetworkMethod):
 
 
 class Sac(SacSettings, NetworkMethod):
-    """Discrete soft actor-critic on the training set. The defaults are the published ones."""
+    """Discrete soft actor-critic on the training set."""
 
     datasets = ("train",)
 

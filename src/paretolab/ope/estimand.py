@@ -53,6 +53,17 @@ class Estimand:
             raise ValueError("Importance sampling needs the behaviour policy's probabilities.")
         return self.p_logged / self.episodes.behavior_prob
 
+    def ratio_to_uniform(self) -> Floats:
+        """Chen and Yang's ratio: the policy's probability with no action masked, over that of a
+        uniform choice. A policy that is known only under the masks meets the allowed actions."""
+        mask = self.episodes.mask()
+        if self.policy is None or mask.all():
+            known: Floats = self.p_logged * mask.sum(axis=1)
+            return known
+        p = self.policy(self.episodes.obs, np.ones_like(mask))
+        unmasked: Floats = p[np.arange(len(p)), self.episodes.action] * self.episodes.action_count
+        return unmasked
+
     @cached_property
     def p_logged(self) -> Floats:
         """The policy's probability of each logged action."""

@@ -20,8 +20,6 @@ from paretolab.ope.estimators.intervals import Statistic, bootstrap, interval, m
 from paretolab.ope.settings import EstimationSettings
 from paretolab.study.context import named_rng
 
-PUBLISHED_PROBABILITY = 0.25
-"""What `pdis_trimmed` takes every logged probability to be."""
 WEIGHTED = ("is", "wis", "pdis", "wpdis", "dr", "wdr")
 _BEHAVIOUR = "behaviour"
 _NEGLIGIBLE_SHARE = 1e-3
@@ -134,7 +132,7 @@ def _estimator(
         case "wpdis":
             return _Estimator(weights.per_decision_normalised(reward))
         case "pdis_trimmed":
-            ratio = estimand.p_logged / PUBLISHED_PROBABILITY
+            ratio = estimand.ratio_to_uniform()
             published = Weights(estimand.episodes, ratio, estimand.discount, estimand.horizon)
             return _Estimator(published.per_decision_trimmed(reward))
         case "fqe" | "model":

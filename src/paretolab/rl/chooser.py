@@ -36,12 +36,13 @@ class Chooser:
         """(groups, choices)."""
         return self._logits(features).double().softmax(-1).numpy()
 
-    def learn(self, features: np.ndarray, picks: np.ndarray, reward: float) -> None:
-        """The advantage is the reward, standardised by all rewards so far."""
+    def learn(self, features: np.ndarray, picks: np.ndarray, reward: float) -> float:
+        """Returns the loss. The advantage is the reward, standardised by all rewards so far."""
         self._rewards.add(reward)
         advantage = (reward - self._rewards.mean) / self._rewards.std
-        logits = self._logits(features)
-        self._optimiser.step(reinforce_loss(logits, torch.as_tensor(picks), advantage))
+        loss = reinforce_loss(self._logits(features), torch.as_tensor(picks), advantage)
+        self._optimiser.step(loss)
+        return loss.item()
 
     def state(self) -> dict[str, Any]:
         return {"network": self._optimiser.state(), "rewards": astuple(self._rewards)}

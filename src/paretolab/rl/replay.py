@@ -30,6 +30,11 @@ class Replay:
         rows = rng.integers(len(self), size=size)
         return {name: field[rows] for name, field in self._fields.items()}
 
+    def in_order(self) -> dict[str, np.ndarray]:
+        """All that it holds, from the oldest on."""
+        rows = np.arange(self.added - len(self), self.added) % self.capacity
+        return {name: field[rows] for name, field in self._fields.items()}
+
     def state(self) -> dict[str, Any]:
         return {"added": self.added, "fields": {n: f[: len(self)] for n, f in self._fields.items()}}
 

@@ -21,6 +21,8 @@ from paretolab.study.settings import idle_notes
 
 if TYPE_CHECKING:
     from paretolab.study.context import Context
+    from paretolab.study.rehearsal import Rehearsal
+    from paretolab.study.rehearser import Rehearser
 
 
 class Routing(Domain):
@@ -108,6 +110,11 @@ class Routing(Domain):
         from paretolab.routing.evaluation import evaluate
 
         return evaluate(self.problem, self.test, _routing(method), context)
+
+    def rehearser(self, rehearsal: Rehearsal) -> Rehearser[Routing]:
+        from paretolab.routing.rehearsing import RoutingRehearser
+
+        return RoutingRehearser(self, rehearsal)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
         from paretolab.routing.evaluation import reference_point

@@ -23,21 +23,22 @@ _IMPROVED = "greedy-improved"
 _DRAWN = 4
 
 
-class _Solver:
+class Solver:
     """A run's decodings, and the routes that each makes."""
 
     def __init__(
-        self, problem: RoutingProblem, test: Testing, method: RoutingMethod, context: Context
+        self, problem: RoutingProblem, test: Testing, method: RoutingMethod, trained: Path
     ) -> None:
         self._test, self._method, self._model = test, method, None
-        self.decodings = ["greedy"]
+        self.decodings: list[Any] = ["greedy"]
         if isinstance(method, ModelMethod):
             from paretolab.rl.weights import choose_device
             from paretolab.routing.model.network import load_model
 
-            model = load_model(context.trained, problem)
+            model = load_model(trained, problem)
             self._model = model.to(choose_device(method.device))
             self.decodings = list(dict.fromkeys(test.decodings))
+        self.decodings += [_IMPROVED] * test.local_search
 
     def routes(self, decoding: Any, instances: Instances, context: Context) -> Routes:
         rng = context.rng("routes", instances.nodes)
@@ -63,8 +64,8 @@ class _Solver:
 def evaluate(
     problem: RoutingProblem, test: Testing, method: RoutingMethod, context: Context
 ) -> Evaluation:
-    solver = _Solver(problem, test, method, context)
-    decodings: list[Any] = [*solver.decodings, *[_IMPROVED] * test.local_search]
+    solver = Solver(problem, test, method, context.trained)
+    decodings = solver.decodings
     scores, points, times = [], [], []
     for name, sized in test.problems(problem).items():
         tested = datasets.load(sized, context.datasets[name])

@@ -141,6 +141,9 @@ class Sac(settings.SacSettings, ModelMethod):
 class StraightThrough(ModelMethod):
     """Descends the tour's length itself, as if each hard choice were its softmax."""
 
+    # At revision 1 a city that was chosen early also stayed in its later place.
+    revision = 2
+
     def suits(self, problem: RoutingProblem) -> bool:
         return problem.is_differentiable
 

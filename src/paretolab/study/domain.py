@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from paretolab.study.context import Context
+    from paretolab.study.rehearsal import Rehearsal
+    from paretolab.study.rehearser import Rehearser
 
 VALIDATION = "validation"
 """The case on which a sweep's winner is chosen. It must share no scenario with the others."""
@@ -179,6 +181,12 @@ class Domain(Settings):
     def select(self, runs: Sequence[Run], context: Context) -> None:
         """Pick one of `runs`, and write the files of `paretolab.ope.selection.files`."""
         raise NotImplementedError
+
+    def rehearser(self, rehearsal: Rehearsal) -> Rehearser[Any]:
+        """What tries this domain's jobs for `--estimate`."""
+        from paretolab.study.rehearser import Rehearser
+
+        return Rehearser(self, rehearsal)
 
     def reference_point(self, datasets: Mapping[str, Path]) -> dict[str, float]:
         """Each objective's hypervolume reference, from fixed baselines and never from a method."""

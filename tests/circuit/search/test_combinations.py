@@ -22,6 +22,8 @@ CHOICES = {
     "conditioned": [False, True],
     "shared_replay": [False, True],
     "tasks": [2, 3],
+    "log_details": [False, True],
+    "export_replay": [False, True],
     "surrogate": [
         None,
         SURROGATE | {"kind": "model-based", "warm_up": 1, "rollouts": 2, "real_share": 0},

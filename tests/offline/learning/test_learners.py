@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from scipy.special import logsumexp, softmax
+from scipy.special import logsumexp, softmax, xlogy
 
 from paretolab.errors import InputError
 from paretolab.offline import datasets
@@ -209,3 +209,19 @@ def test_sac_values_a_joined_stroke_as_it_does_its_steps(bench, tmp_path):
         )
         p = first_probabilities(weights(study.train(method, str(joined))), 2)
         np.testing.assert_allclose(p, softmax([1, 0.5 + 0.5 * 3]), atol=0.02)
+
+
+@pytest.mark.parametrize("climbs", ["minimum", "first"])
+@pytest.mark.parametrize("compiled", [True, False])
+def test_actor_climbs_the_critics_minimum_or_the_first(fork, climbs, compiled):
+    episodes, rng = datasets.load("train", fork.training(Sac()).datasets), np.random.default_rng(0)
+    batch = Transitions.of(episodes, Scaling.identity(1), 0.9, False).draw(16, rng)
+    actor, critics = (CompiledMlps.drawn(count, [1, 8, 2], rng) for count in (1, 2))
+    q = np.array([critics.predict(batch.obs, critic) for critic in (0, 1)])
+    assert (q[1] < q[0]).any()
+    p = softmax(np.where(batch.allowed, actor.predict(batch.obs), -np.inf), axis=1)
+    climbed = q[0] if climbs == "first" else q.min(0)
+    expected = (0.5 * xlogy(p, p) - p * climbed).sum(1).mean()
+    given = Sac(actor_climbs=climbs), actor, critics
+    updates = CompiledUpdates(*given) if compiled else TorchUpdates(*given, torch.device("cpu"))
+    assert updates.improve(batch, 0.5)["actor_loss"] == pytest.approx(expected, rel=1e-4)

@@ -5,7 +5,9 @@ import pytest
 from chains import Chain
 from hypothesis import given
 from hypothesis import strategies as st
+from project import CHECKOUT
 
+from paretolab import evaluate_policy
 from paretolab.ope.episodes import Episodes
 from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimation import assess
@@ -52,7 +54,7 @@ def test_finished_episodes_keep_their_weight_as_in_the_padded_formulas(chain, ne
 
 def test_the_trimmed_estimate_is_the_published_recipe(chain):
     log = chain.log(101)
-    ratio = chain.target[log.obs.argmax(1), log.action] / 0.25
+    ratio = chain.target[log.obs.argmax(1), log.action] / 0.5
     sums = (padded(log, ratio, 1.0).cumprod(1) * padded(log, 0.9**log.time * log.reward, 0.0)).sum(
         1
     )
@@ -62,6 +64,39 @@ def test_the_trimmed_estimate_is_the_published_recipe(chain):
     found = assess(chain.estimand(log, chain.target), settings, 0).estimates["pdis_trimmed"]
     assert len(inside) < 101
     assert found.value == pytest.approx(inside.mean())
+
+
+def trimmed(log, policy):
+    settings = EstimationSettings(estimators=["pdis_trimmed"], resamples=20)
+    return assess(Estimand.of(log, policy, 1.0, 3), settings, 0).estimates["pdis_trimmed"].value
+
+
+def test_the_trimmed_estimate_takes_the_unmasked_probability_of_a_forced_step():
+    allowed = np.array([[1, 1, 1, 1], [0, 0, 0, 1], [1, 1, 0, 0]], bool)
+    log = Episodes(
+        obs=np.zeros((3, 1)),
+        action=np.array([1, 3, 0]),
+        reward=np.array([1.0, 10.0, 100.0]),
+        next_obs=np.zeros((3, 1)),
+        terminated=np.arange(3) == 2,
+        lengths=np.array([3]),
+        action_count=4,
+        allowed=allowed,
+        behavior_prob=np.array([0.25, 1, 0.5]),
+    )
+
+    def policy(obs, allowed):
+        odds = allowed * [0.1, 0.2, 0.3, 0.4]
+        return odds / odds.sum(1, keepdims=True)
+
+    assert trimmed(log, policy) == pytest.approx(0.8 * (1 + 1.6 * (10 + 0.4 * 100)))
+    known = replace(log, target_prob=policy(None, allowed))
+    assert trimmed(known, None) == pytest.approx(0.8 * (1 + 10 + 2 / 3 * 100))
+
+
+def test_the_trimmed_estimate_of_the_logs_own_policy_is_near_its_return():
+    found = evaluate_policy(CHECKOUT / "data/tank_log.csv", "uniform", estimators=["pdis_trimmed"])
+    assert found.estimates["pdis_trimmed"].value == pytest.approx(found.logger_return, rel=0.05)
 
 
 @pytest.mark.parametrize("logged", [1e-3, 1.0])

@@ -1,4 +1,4 @@
-# For each config and stage, a hash of its jobs' fingerprints. These are release 3925ed1's.
+# For each config and stage, a hash of its jobs' fingerprints. Those without a reason beside them are release 3925ed1's.
 # Change one only with the config itself, or with a `revision`, and give the reason beside it.
 config/benchmarks/circuit-ablation.yaml:
   dataset: 96fbfa63bb52
@@ -83,28 +83,28 @@ config/benchmarks/offline-uniform.yaml:
   report: ab062596b9be
   index: 458bbbbfe109
   track: dea73fff838e
-config/benchmarks/offline.yaml:
+config/benchmarks/offline.yaml: # `pdis_trimmed` was wrong, so OPE has a new revision
   dataset: 77c3b2d498b2
   train: 18660fe97f73
   evaluate: 004cdbaf1abd
-  ope: 168fbfc25235
-  collect: 7dce8ee8e1d3
-  select: 53fc709af899
-  pareto: f2e13e528f92
-  summarize: 96a525ca682f
-  report: 351d3ad1254f
-  index: d43cee120b23
-  track: f6891ea9da03
-config/benchmarks/routing-algorithms.yaml:
-  train: 21eb3f1890d1
+  ope: a5c4bb142668
+  collect: 610a9056930c
+  select: b9739114c9d4
+  pareto: d1b7c718bb9b
+  summarize: 3c74d3f37b8d
+  report: 3bdb400b06a5
+  index: 608674c50a96
+  track: 05c24753d43f
+config/benchmarks/routing-algorithms.yaml: # `straight_through` has a new revision, and the config has changed
+  train: 95010f17a783
   dataset: 22ef7130443b
-  evaluate: ee969296592a
-  collect: 654550946e93
-  pareto: b08effa70c9c
-  summarize: 169b5c358a6c
-  report: a8e7a4966aa3
-  index: 87a4da491ba5
-  track: e6c78876e641
+  evaluate: d3fffb8c0340
+  collect: ab3a50585eeb
+  pareto: 20892e7a870e
+  summarize: 4177be0138b1
+  report: df9f681511c6
+  index: 69abd90d0802
+  track: 5052d898288b
 config/benchmarks/routing-tsp50.yaml:
   train: 71695a07adc6
   dataset: d8937a172270
@@ -115,60 +115,102 @@ config/benchmarks/routing-tsp50.yaml:
   report: 2958254eb8b4
   index: 930010091fd5
   track: b19903758601
-config/config.yaml:
+config/config.yaml: # `pdis_trimmed` was wrong, so OPE has a new revision
   dataset: fb415c5b57f3
   train: 052950c404e3
   evaluate: def096d414d4
-  ope: 62feeed449e7
-  collect: 0dd12270329d
-  select: 6acd30115a42
-  pareto: df9c4134d7ce
-  summarize: d9c17dc2c289
-  report: b58b7619cd40
-  index: 23fc077436df
-  track: b8f578397c9d
-config/published/circuit.yaml:
-  dataset: db0f04cca5dd
-  train: 2782b4e23357
-  evaluate: dcbeff28a083
-  collect: cd3b6f12ba98
-  pareto: 81a8721be4f9
-  summarize: f252644952f2
-  report: 20a6a6976c85
-  index: 8718a69a0575
-  track: 46a120a51a7f
-config/published/monitoring.yaml:
-  train: d04e4e58702a
+  ope: 7529c7808e1f
+  collect: 65331c86da48
+  select: 0a4d05311700
+  pareto: d157ad4cc4c5
+  summarize: fcad56652d31
+  report: 09c5e0a24574
+  index: b31e02978773
+  track: d1e9fa640dc2
+config/published/circuit.yaml: # the config has changed
+  dataset: c7b6fc6e0327
+  train: 7c77d74feb2c
+  evaluate: 0aab22131b88
+  collect: 1b50646ea79d
+  pareto: b97d9bcec475
+  summarize: dfb709ed40b3
+  report: 49ef8455a564
+  index: 3381cd028aa2
+  track: 6a8169bb7b7f
+config/published/monitoring.yaml: # the config has changed
+  train: 36927e2023e8
   dataset: 2ebb867e9f13
-  evaluate: 3b051306b69d
-  collect: 5f066005898a
-  pareto: 281003f885bc
-  summarize: 16929939b9eb
-  report: 8bc75887c7d1
-  index: 3b4e54d88ea5
-  track: 24f24c56e105
-config/published/offline.yaml:
-  dataset: d9f9f76ee18f
-  train: 519860e995ae
-  evaluate: 8981dc46f316
-  ope: aaff3eb1de99
-  collect: 769430c6af71
-  select: d11eb237dcb3
-  pareto: b233cf0e185e
-  summarize: 47f339acbad7
-  report: 2890ea587e04
-  index: 8a1e713e6704
-  track: 3dc176783cc4
-config/published/routing.yaml:
-  train: a1932a36bac5
-  dataset: ed53a577f706
-  evaluate: 195cdbdf0e3d
-  collect: 67310eec583f
-  pareto: d41e652803d7
-  summarize: 7e50644eebd8
-  report: 9cfd30f01683
-  index: 55d3394cee67
-  track: 79b8684d2064
+  evaluate: 80917c75f3b7
+  collect: d30437d61ca6
+  pareto: a38b59cbeed9
+  summarize: f05e7804bff2
+  report: f6102bc139fc
+  index: f14ff84c1bbe
+  track: 4f1e787328a0
+config/published/offline.yaml: # the config has changed
+  dataset: 07ccef1d3f4c
+  train: b30bc25a302c
+  evaluate: 4b5d8da90416
+  ope: 35d653860957
+  collect: 7811a516c6df
+  select: 35bc304882e5
+  pareto: d175242149b8
+  summarize: bf6a9d1c438d
+  report: e31bb7876a1b
+  index: cb9d424fa25b
+  track: 78a2750ecac3
+config/published/routing.yaml: # the config has changed
+  train: 3f89286ce088
+  dataset: e09eb72dc2f0
+  evaluate: 94b853caaeeb
+  collect: a57736647ed3
+  pareto: e777156e4f1b
+  summarize: a4d5a03d1340
+  report: 757a3f0fe0f1
+  index: 0d5244f4d3cc
+  track: 2eb88de07b15
+config/scaled/circuit.yaml: # a newer config
+  dataset: 937ddb72f3c0
+  train: fe41420a7aac
+  evaluate: dafeb6719442
+  collect: 81729ac4acc8
+  pareto: 2eecb85f4882
+  summarize: 720de43a3e06
+  report: 6c3cf3977593
+  index: 7c42c86ff4d2
+  track: 95901c80a92f
+config/scaled/monitoring.yaml: # a newer config
+  train: c51b2b2068fb
+  dataset: 8669f83bf9b2
+  evaluate: da9edc355423
+  collect: 93cb27bd7614
+  pareto: 25e4910b5452
+  summarize: c33cc3193066
+  report: 5db983467b38
+  index: 54c8fc2c9e69
+  track: 213a29d32af4
+config/scaled/offline.yaml: # a newer config
+  dataset: cc18c6d78d7c
+  train: 2228ca6d8f44
+  evaluate: 8217c684ee97
+  ope: 209a22c4f3d4
+  collect: 381ed6e1b26b
+  select: 8cca3367db2b
+  pareto: 1945620a651c
+  summarize: db3f2318807b
+  report: c2c7cb0c86bf
+  index: b4abc4642c6c
+  track: 2f205d0480f1
+config/scaled/routing.yaml: # a newer config
+  train: dab8e32ed04f
+  dataset: 2a5f283f8846
+  evaluate: 2342245f82ad
+  collect: 34649b94c09e
+  pareto: acf6a983a30b
+  summarize: 11bdce3aa0b9
+  report: 607afe6f2988
+  index: 34ff13476fb5
+  track: e2c89e0d986a
 config/shipped-routing.yaml:
   train: 7477a6eef341
   dataset: eb62b025ec22
@@ -179,18 +221,18 @@ config/shipped-routing.yaml:
   report: c009a246f4b2
   index: 23768a2a4319
   track: e9bc84288b96
-config/smoke.yaml:
+config/smoke.yaml: # `pdis_trimmed` was wrong, so OPE has a new revision, and `straight_through` has a new revision
   dataset: 8ebc9510ca13
-  train: 58e22abdfbcc
-  evaluate: 06b9628582f5
-  ope: f4f9e576ecee
-  collect: 15c4865dafa9
-  select: 63b1e55ec61d
-  pareto: 4c81ffe11957
-  summarize: 812639cd604d
-  report: bc86112d5e44
-  index: 581821b0599c
-  track: 05231f08a05c
+  train: e3bf411f4f91
+  evaluate: 465310afda43
+  ope: b9010a718ae8
+  collect: 9c8d24888f58
+  select: a2d0238f5284
+  pareto: 6fcda88aefd4
+  summarize: e7590e1a4b82
+  report: 422af724a8af
+  index: 32d79c4366dd
+  track: 3feb354a2ba4
 examples/domain/config.yaml:
   train: 8482854a78c5
   evaluate: fc36fcceb1ca

@@ -15,6 +15,7 @@ from project import CHECKOUT
 
 from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.planning.plan import make_plan
+from paretolab.routing.methods import StraightThrough
 
 PINS = yaml.safe_load(Path(__file__).with_name("fingerprints.yaml").read_text())
 CONFIGS = [*CHECKOUT.glob("config/**/*.yaml"), *CHECKOUT.glob("examples/*/config.yaml")]
@@ -37,6 +38,17 @@ def pins_of(name, **off_policy):
 def test_fingerprints_are_the_pinned_ones(name, tmp_path):
     with chdir(tmp_path):
         assert pins_of(name) == PINS[name]
+
+
+def test_raised_revisions_touch_only_what_was_wrong(tmp_path, monkeypatch):
+    monkeypatch.setattr(StraightThrough, "revision", 1)
+    with chdir(tmp_path):
+        pins = pins_of("config/smoke.yaml")
+        config = read_yaml(CHECKOUT / "config/smoke.yaml")
+        config["studies"][0]["off_policy"]["estimators"] = ["fqe", "wis"]
+        tasks = make_plan(config, tmp_path / "config.yaml").tasks
+    assert (pins["train"], pins["evaluate"]) == ("58e22abdfbcc", "06b9628582f5")  # 3925ed1's
+    assert {task.recipe.revision for key, task in tasks.items() if key[:4] == "ope/"} == {3}
 
 
 def test_setting_added_to_every_class_counts_only_away_from_its_default(tmp_path):

@@ -6,9 +6,11 @@ import torch
 from paretolab.rl.optimisers.temperature import Temperature
 
 
-def test_its_logarithm_steps_as_torchs_adam_does():
-    ours, log = Temperature(0.2, 0.05, (1e-3, 10)), torch.tensor(math.log(0.2), dtype=torch.float64)
-    theirs = torch.optim.Adam([log], 0.05)
+@pytest.mark.parametrize("decay", [0, 0.3])
+def test_its_logarithm_steps_as_torchs_adamw_does(decay):
+    ours = Temperature(0.2, 0.05, (1e-3, 10), decay)
+    log = torch.tensor(math.log(0.2), dtype=torch.float64)
+    theirs = torch.optim.AdamW([log], 0.05, weight_decay=decay)
     for entropy in (1.0, 0.2, 0.9, 0.1, 0.0):
         ours.learn(entropy, 0.5)
         log.grad = torch.full_like(log, entropy - 0.5)

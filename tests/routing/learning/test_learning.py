@@ -1,6 +1,6 @@
 """Every algorithm, through the method's own `train`."""
 
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -30,6 +30,7 @@ VARIANTS = [
     ("ppo", {"rollouts": 1, "forced_starts": 0.4}),
     ("dqn", {"exploration": "uniform", "model": TINY | {"norm": "batch"}, "n_step": 2}),
     ("sac", {"critic": TINY | {"kind": "reencode"}, "replay_instances": 5}),
+    ("sac", {"critic": TINY | {"negate": True}, "target_every": 2, "discount": 0.9}),
 ]
 
 
@@ -53,7 +54,7 @@ def greedy(folder, instances):
     return objectives(instances, routes).mean()
 
 
-@pytest.mark.parametrize("algorithm", SIX)
+@pytest.mark.parametrize("algorithm", [*SIX, "straight_through"])
 def test_learner_halves_nearest_neighbours_gap_to_brute_force(tmp_path, device, algorithm):
     instances = standard("tsp", "", 7, 200, "test")
     tours = [np.tile((0, *rest), (200, 1)) for rest in permutations(range(1, 7))]
@@ -151,14 +152,17 @@ def test_ppo_clips_from_its_second_pass_on(tmp_path):
     assert 0 < context.recorder.rows[0][1]["clipped_share"] < 1
 
 
-def test_straight_through_has_the_tours_length_and_each_detours_gradient():
-    instances = draw("tsp", "", 4, 1, np.random.default_rng(0))
-    environment, tour = make_environment(instances, CPU), torch.tensor([[[2, 0, 3, 1]]])
-    p = torch.rand(1, 1, 4, 4, requires_grad=True)
-    length = environment.soft_loss(p, tour)
+def test_straight_through_prices_each_choice_by_its_2_opt_move():
+    instances, tour = draw("tsp", "", 6, 1, np.random.default_rng(0)), [2, 0, 5, 3, 1, 4]
+    p = torch.rand(1, 1, 6, 6, requires_grad=True)
+    length = make_environment(instances, CPU).soft_loss(p, torch.tensor([[tour]]))
     length.backward()
-    assert length.item() == pytest.approx(objectives(instances, tour[0].numpy())[0])
-    torch.testing.assert_close(p.grad[0, 0, 1], environment.distances[0, 2:].sum(0))
+    assert length.item() == pytest.approx(objectives(instances, np.array([tour]))[0])
+    expected = np.zeros((6, 6))
+    for now, later in combinations(range(1, 6), 2):
+        turned = tour[:now] + tour[now : later + 1][::-1] + tour[later + 1 :]
+        expected[now, tour[later]] = objectives(instances, np.array([turned]))[0] - length.item()
+    np.testing.assert_allclose(p.grad[0, 0], expected, atol=1e-6)
 
 
 def test_the_best_validated_weights_are_kept(tmp_path):

@@ -7,6 +7,7 @@ from paretolab.circuit.compiling import entry, inner
 FA, HA = 0, 1
 ADD_HA, REMOVE_HA, FA_TO_HA, HA_TO_FA = range(4)
 EDITS = 4
+EDIT_NAMES = ("add_ha", "remove_ha", "fa_to_ha", "ha_to_fa")
 MAX_STAGES = 128
 
 

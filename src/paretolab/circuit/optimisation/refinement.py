@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 _RELATIVE_WEIGHTS = (0.04, 12.0)
 _SHARES_OF_LIMIT = (1, 0.997, 0.99, 0.98)  # sign-off may find a design a little slower
+_SWEEPS_IN_A_START = 2
+"""About what mapping a design, or taking one up again, costs."""
 _MOVES_OF: dict[Refinement, tuple[str, ...]] = {
     "mapping": ("refit", "eliminate", "flip", "reform"),
     "wiring": ("rewire",),
@@ -111,6 +113,8 @@ def refine(
         )
 
     done, rounds = 0, _ROUNDS[settings.effort]
+    work = [r.points * (r.schedule.sweeps + _SWEEPS_IN_A_START) for r in rounds]
+    work[0] *= settings.designs
     low, high = (natural * relative for relative in _RELATIVE_WEIGHTS)
     for number, round_ in enumerate(rounds):
         known, schedule = found[:done], replace(round_.schedule, moves=moves)
@@ -139,7 +143,8 @@ def refine(
                     found.append(result)
                 context.checkpoint.offer(lambda: _state(found))
                 finished = len(found) - done
-                context.recorder.progress(number + finished / len(tasks), len(rounds))
+                reached = sum(work[:number]) + work[number] * finished / len(tasks)
+                context.recorder.progress(reached, sum(work))
                 if finished * 4 // len(tasks) > (finished - 1) * 4 // len(tasks):
                     share = f"{finished} of {len(tasks)} designs"
                     log.info("Progress: round %d of %d, %s", number + 1, len(rounds), share)

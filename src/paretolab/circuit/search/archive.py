@@ -67,10 +67,12 @@ class Archive:
 
     @classmethod
     def open(cls, bench: Bench, settings: Direct | Synthesis, context: Context) -> Self:
+        baselines = Baselines.read(context.datasets["baselines"])
         first, *others = (
-            evaluator_for(bench, settings, context.cache) for _ in range(context.threads)
+            evaluator_for(bench, settings, context.cache, baselines.spread)
+            for _ in range(context.threads)
         )
-        return cls(bench, first, Baselines.read(context.datasets["baselines"]), others)
+        return cls(bench, first, baselines, others)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -155,6 +157,15 @@ class Archive:
         numbers, relative = self.measured(targets)
         order = np.lexsort((numbers, relative @ weights_of(area_weight)))
         return [self.tree(number) for number in numbers[order[:count]]]
+
+    def best(self, area_weight: float, targets: Targets) -> tuple[float, float, float] | None:
+        """The cost, mean area and mean delay of the cheapest tree that is known at `targets`."""
+        numbers, relative = self.measured(targets)
+        if not len(numbers):
+            return None
+        costs = relative @ weights_of(area_weight)
+        area, delay = self._points_of(numbers[costs.argmin()], targets).mean(axis=0).tolist()
+        return float(costs.min()), area, delay
 
     def points(self) -> np.ndarray:
         """(measurements, 2): every area and delay."""

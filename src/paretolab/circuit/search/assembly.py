@@ -33,6 +33,11 @@ def assemble(settings: WalkSettings, archive: Archive, context: Context) -> Sear
             steps = settings.episode_steps
     if isinstance(settings, MultiTaskSettings):
         scheduler = scheduler_for(settings, context.rng("scheduler"))
+        for task in tasks:
+            if settings.schedule_moves == "targets":
+                task.hold_weights()
+            elif settings.schedule_moves == "weights":
+                task.hold_target()
     return Search(
         settings,
         archive,

@@ -32,6 +32,29 @@ def draw_tree(tree: Tree, path: Path) -> None:
         panels[1].invert_xaxis()
 
 
+def draw_states(moments: Sequence[tuple[int, np.ndarray]], path: Path) -> None:
+    """A row for each step's states, (tasks, 2, stages, columns): full adders above half adders."""
+    tasks, _, stages, columns = moments[0][1].shape
+    most = np.max([states for _, states in moments], axis=(0, 1, 3, 4)).clip(min=1)
+    width = max(6.4, min(3.2 * tasks, 16))
+    with figure(path, width, 0.9 + 1.15 * len(moments)) as drawn:
+        grid = drawn.subplots(len(moments), tasks, squeeze=False, sharex=True, sharey=True)
+        for row, (step, states) in zip(grid, moments, strict=True):
+            for task, (axes, state) in enumerate(zip(row, states, strict=True)):
+                for kind, colours in enumerate(("Blues", "Oranges")):
+                    extent = (-0.5, columns - 0.5, (kind + 1) * stages, kind * stages)
+                    axes.imshow(
+                        state[kind], colours, aspect="auto", vmin=0, vmax=most[kind], extent=extent
+                    )
+                axes.set(xlim=(columns - 0.5, -0.5), ylim=(2 * stages, 0))
+                axes.set_yticks([stages / 2, 1.5 * stages], ["Full", "Half"])
+                axes.set_title(f"Step {step}" + f", task {task}" * (tasks > 1), loc="left", size=9)
+                axes.grid(visible=False)
+        for axes in grid[-1]:
+            axes.set_xlabel("Column")
+        drawn.suptitle("Adders by column and stage, first stage on top. Darker is more.", size=10)
+
+
 def draw_search(
     points: np.ndarray,
     front: np.ndarray,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from paretolab.circuit.search.archive import STORED_TREES, Archive, BudgetSpent, Targets
+from paretolab.circuit.search.details import Details
 from paretolab.circuit.search.progress import Progress
 from paretolab.circuit.search.walk.players import Player
 from paretolab.circuit.search.walk.pool import Pool
@@ -18,6 +19,7 @@ from paretolab.circuit.search.walk.spaces import Node, Space
 from paretolab.circuit.search.walk.steps import take_steps
 from paretolab.circuit.search.walk.tasks import SearchTask
 from paretolab.circuit.settings.walks import PoolSettings, WalkSettings
+from paretolab.circuit.stored import write_record
 from paretolab.storage.checkpoint import State
 from paretolab.study.context import Context
 
@@ -43,6 +45,7 @@ class Search:
         self.steps, self.space, self.tasks = steps, space, tasks
         self.player, self.scheduler, self.rollouts = player, scheduler, rollouts
         self.progress = Progress(settings, archive, context.recorder)
+        self.details = Details(settings, archive, space, tasks)
         self.rng = context.rng("search")
         self.step, self.nodes = 0, [space.start] * len(tasks)
         self.pools: list[Pool] = []
@@ -66,6 +69,7 @@ class Search:
                 self._advance()
             if self.step % s.episode_steps == 0 or self._finished():
                 self._end_episode(-(-self.step // s.episode_steps))
+            self.details.picture(self.step, self._spent(), self.nodes)
             recorder.progress(self._spent())
             self.context.checkpoint.offer(self._state)
         if s.evaluations and self.steps and not self.archive.spent:
@@ -81,6 +85,10 @@ class Search:
         if self.rollouts:
             self.rollouts.save(self.context.folder)
         self.progress.write(self.context.folder)
+        self.details.write(self.context.folder)
+        if isinstance(s, PoolSettings) and s.export_pool:
+            pools = [pool.as_json() for pool in self.pools]
+            write_record(self.context.folder / "pool.json", {"pools": pools})
 
     def _spent(self) -> float:
         return max(self.step / self.steps, len(self.archive) / (self.archive.limit or np.inf))
@@ -113,6 +121,7 @@ class Search:
             if step.following.allowed.any() and player.keeps(drop, spent, rng):
                 self.nodes[step.task] = step.following
             self.progress.observe({"reward": drop, "allowed_actions": step.node.allowed.sum()})
+            self.progress.observe(self.details.of_step(self.step, step))
         self.progress.observe(player.learn(self.step, rng))
         if rollouts:
             self.progress.observe(rollouts.fit(self.step, rng))
@@ -127,9 +136,12 @@ class Search:
         self._measure_best_of_tasks(1)
         for pool in self.pools:
             self.progress.observe({"pool_spread": pool.spread()})
+        self.progress.observe(self.details.of_episode(self.pools))
         self.progress.log(self.step, episodes, self.tasks)
         if self.scheduler.due(episodes) and not self._finished():
             self.scheduler.adjust(self.tasks, archive.front(), archive.hypervolume(), self.rng)
+            if self.settings.log_details and self.scheduler.statistics:
+                self.context.recorder.log(self.step, self.scheduler.statistics)
             for pool in self.pools:
                 pool.update_costs(partial(self._pool_costs, self.tasks[pool.task]))
 
@@ -168,6 +180,7 @@ class Search:
             # Under the key that stored checkpoints have.
             "imagination": self.rollouts and self.rollouts.state(),
             "progress": self.progress.state(),
+            "details": self.details.state(),
         }
 
     def _restore(self, state: State) -> None:
@@ -183,3 +196,5 @@ class Search:
         if self.rollouts:
             self.rollouts.restore(state["imagination"])
         self.progress.restore(state["progress"])
+        if "details" in state:  # stored checkpoints may be older than these
+            self.details.restore(state["details"])

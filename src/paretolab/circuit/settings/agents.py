@@ -21,7 +21,7 @@ _OF_TRAINING = (
     "target", "acting", "epsilon", "epsilon_steps", "temperature", "bootstrap", "bonus_weight",
     "bonus_learning_rate", "bonus_update_every", "bonus_reset_every", "noveld_share", "reset_every",
     "gain_weight", "discount", "batch_size", "replay", "update_every", "optimiser", "learning_rate",
-    "gradient_clamp", "target_every",
+    "gradient_clamp", "target_every", "updates_per_step", "export_replay",
 )  # fmt: skip
 
 
@@ -69,7 +69,9 @@ class AgentSettings(PoolSettings, Learner):
     replay: PositiveInt = 10_000
     """Transitions kept in each replay."""
     update_every: PositiveInt = 1
-    """Steps between updates. Each task makes one."""
+    """Steps between updates."""
+    updates_per_step: int = Field(1, ge=1, le=1000)
+    """How many each task then makes, each from a new batch."""
     optimiser: Literal["adam", "rmsprop"] = "adam"
     """The published single-task agents use RMSprop with a learning rate of 0.01."""
     learning_rate: PositiveFloat = 1e-4
@@ -78,6 +80,8 @@ class AgentSettings(PoolSettings, Learner):
     """Each gradient entry is clamped to this."""
     target_every: PositiveInt = 10
     """Steps between copies to the target network."""
+    export_replay: bool = False
+    """Leave the transitions in `replay.safetensors`."""
 
     @model_validator(mode="after")
     def _consistent_agent(self) -> Self:
@@ -148,8 +152,9 @@ class MultiTaskSettings(AgentSettings):
     """A list from the slowest to the fastest, or how many."""
     shared_replay: bool = True
     """Otherwise each task's update draws on its own transitions."""
-    loss: Literal["acting", "every"] = "acting"
-    """A transition trains the head of the task that made it, or every head, reweighted."""
+    loss: Literal["acting", "separate", "every", "mix"] = "acting"
+    """Which heads a transition trains, each with its own weights: that of the task that made it
+    (`acting`) or drew it (`separate`), or all, with the bonus (`every`) or without (`mix`)."""
     conditioned: bool = False
     """One two-objective head that is told the weights and the target, instead of one each."""
     scheduler: Schedule = "fixed"
@@ -158,6 +163,10 @@ class MultiTaskSettings(AgentSettings):
     """Episodes before the first move."""
     schedule_every: PositiveInt = 8
     """Episodes between moves."""
+    schedule_moves: Literal["both", "targets", "weights"] = "both"
+    """What a scheduler changes of a task. The other stays as it began."""
+    meta_actions: Literal[2, 3] = 3
+    """For each task under `meta` and `meta-random`: up and down, and with 3 also no move."""
     meta_learning_rate: PositiveFloat = 1e-2
     """Adam's learning rate for the `meta` and `meta-factored` schedulers."""
 
@@ -172,7 +181,10 @@ class MultiTaskSettings(AgentSettings):
         if self.conditioned and self.head != "two-objective":
             raise ValueError("the conditioned form needs head: two-objective")
         moving = self._moves_tasks()
-        self._only_if(moving, "a scheduler that moves", "schedule_from", "schedule_every")
+        timing = "schedule_from", "schedule_every"
+        self._only_if(moving, "a scheduler that moves", *timing, "schedule_moves")
+        unfactored = self.scheduler in ("meta", "meta-random")
+        self._only_if(unfactored, "the 'meta' and 'meta-random' schedulers", "meta_actions")
         if moving and 0 < self.steps <= self.schedule_from * self.episode_steps:
             raise ValueError(
                 "the search ends before episode schedule_from, so no task would ever move. "
@@ -181,6 +193,12 @@ class MultiTaskSettings(AgentSettings):
         learning = self.scheduler in ("meta", "meta-factored")
         self._only_if(learning, "a scheduler that learns", "meta_learning_rate")
         return self
+
+    def notes_on_settings(self) -> list[str]:
+        notes = super().notes_on_settings()
+        if self.loss == "mix" and self.bonus != "none" and self.restart != "novel":
+            notes.append("With loss: mix the bonus is logged, but enters no update.")
+        return notes
 
     def _moves_tasks(self) -> bool:
         return self.scheduler != "fixed"

@@ -20,6 +20,9 @@ class _Evaluator(Settings):
     targets_ns: tuple[PositiveFloat, ...] | None = Field(None, min_length=1, max_length=64)
     """The delay targets that a search's cost averages over. Default: two, inside the range of
     delays that the evaluator reaches with Wallace's tree."""
+    reference: tuple[PositiveFloat, PositiveFloat] | None = None
+    """The area and the delay up to which hypervolumes count, in the search as in the test. Default:
+    1.5 times Wallace's largest area, and 1.25 times its longest delay."""
 
 
 class Synthesis(_Evaluator):
@@ -33,6 +36,17 @@ class Synthesis(_Evaluator):
     """Map each adder alone; or the whole tree at once, with or without restructuring it."""
     time_limit_s: PositiveFloat = 120
     """For each design and target. Passing it stops the run."""
+    spread_targets: bool | tuple[PositiveFloat, ...] = False
+    """ABC applies a target to each module alone, by its own delay model, so many targets give one
+    netlist. With `true`, a target stands for the setting of ABC at which Wallace's tree takes that
+    long. A list of rising targets is spread evenly over the settings that change its netlist."""
+
+    @field_validator("spread_targets")
+    @classmethod
+    def _rising(cls, given: bool | tuple[float, ...]) -> bool | tuple[float, ...]:
+        if isinstance(given, tuple) and (len(given) < 2 or list(given) != sorted(set(given))):
+            raise ValueError("give true, false, or two or more targets in rising order")
+        return given
 
 
 class Direct(_Evaluator):

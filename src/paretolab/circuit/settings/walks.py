@@ -65,6 +65,10 @@ class WalkSettings(CostSettings):
     """Trees in each such test."""
     test_targets: int = Field(8, ge=1, le=1000)
     """Delay targets in each such test."""
+    log_details: bool = False
+    """Log each task's own curves, and keep every action in `actions.csv`."""
+    pictures: int = Field(0, ge=0, le=20)
+    """Moments, evenly spread over the budget, at which `states.png` shows each task's tree."""
 
     @field_validator("tasks", mode="before")
     @classmethod
@@ -134,11 +138,13 @@ class PoolSettings(WalkSettings):
     """Of the softmax restarts, in units of cost."""
     restart_power: NonNegativeFloat = 2.0
     """`score` picks in proportion to this power of (cost score + 1 / sqrt(visits))."""
+    export_pool: bool = False
+    """Leave each task's last pool in `pool.json`."""
 
     @model_validator(mode="after")
     def _consistent_restarts(self) -> Self:
         restart = self.restart
-        self._only_if(restart != "start", "restarts from the pool", "pool", "admit")
+        self._only_if(restart != "start", "restarts from the pool", "pool", "admit", "export_pool")
         self._only_if(restart not in ("start", "random"), "a guided restart", "restart_warm_up")
         self._only_if("softmax" in restart, "a softmax restart", "restart_temperature")
         self._only_if(restart == "score", "restart: score", "restart_power")

@@ -12,10 +12,15 @@ class History(ArrayState):
 
     def __init__(self, agent: Knowledge, frames: int, pool: int, shape: tuple[int, ...]) -> None:
         self._pool = pool
+        self._recalled = frames
         places = len(agent.rows), agent.capacity.nodes, frames
         self.means = np.zeros((*places, *shape), np.float32)
         self.times = np.zeros(places, np.float32)
         self.counts = np.zeros(places, np.int16)
+
+    def limit(self, decisions: int) -> None:
+        """Recall only as much as a history of this length would."""
+        self._recalled = -(-decisions // self._pool)
 
     def recall(
         self, agent: Knowledge, view: np.ndarray
@@ -23,6 +28,9 @@ class History(ArrayState):
         """The frames, their ages and whether they exist. Each starts (episodes, view, frames)."""
         own = agent.episodes[:, None], view
         exists = (self.counts[own] > 0) & (agent.decisions > 0)[:, None, None]
+        if self._recalled < (frames := self.counts.shape[-1]):
+            newest = (agent.decisions - 1) // self._pool
+            exists &= ((newest[:, None] - np.arange(frames)) % frames < self._recalled)[:, None]
         ages = (agent.time[:, None, None].astype(np.float32) - self.times[own]) / MEMORY
         return self.means[own], ages * exists, exists
 

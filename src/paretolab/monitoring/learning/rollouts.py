@@ -13,6 +13,7 @@ from paretolab.monitoring.learning.network import Decision, Network, Observation
 from paretolab.monitoring.learning.policy import NetworkWatcher
 from paretolab.monitoring.learning.settings import Phase, PpoSettings
 from paretolab.monitoring.planning.planner import LookAhead
+from paretolab.monitoring.scoring.metrics import Tally, episodes_mean
 from paretolab.monitoring.settings import Training
 from paretolab.monitoring.world.sampling import training_capacity, training_scenario
 from paretolab.monitoring.world.scenarios import Site
@@ -21,6 +22,7 @@ from paretolab.rl.losses.returns import gae
 from paretolab.rl.masking import negative_log_likelihood
 
 _FADING = 0.998
+_FIELD_EVERY = 5
 
 
 class Experience(NamedTuple):
@@ -61,11 +63,17 @@ class Collector:
         self._queue: list[int] = []
         self._typical = np.zeros((2, capacity.targets + 1))
         """Fading sums of the objective and of the distance, for each number of targets."""
+        self._tally = Tally(self.world, _FIELD_EVERY, finals=True) if method.log_scores else None
 
     def collect(self, phase: Phase, speed_share: float) -> tuple[Experience, dict[str, float]]:
         """One round's steps, and what to log of them."""
         method, agent = self._method, self.world.agent
         seen, steps, uncertainty = [], [], 0.0
+        ended = []
+        if shortest := method.shortest_history:
+            longest = self._watcher.network.architecture.history
+            drawn = self._rng.integers(min(shortest, longest), longest, endpoint=True)
+            self._watcher.history.limit(int(drawn))
         for _ in range(method.rollout_steps):
             self._replace_ended(phase, speed_share)
             observation, decision = self._watcher.decide(agent)
@@ -76,6 +84,8 @@ class Collector:
             truth, value = self._value(observation, decision)
             steps.append((decision.logits, truth, value, planned, action, *self._step(action)))
             uncertainty += np.mean(self.world.last_uncertainty.sum(1) / agent.belief.targets)
+            if self._tally and agent.done.any():
+                ended.append(self._tally.only(agent.done).scores())
         last_value = self._value(*self._watcher.decide(agent, remember=False))[1]
 
         logits, truth, value, planned_values, taken, reward, discount, earned = (
@@ -100,6 +110,9 @@ class Collector:
             "uncertainty": uncertainty / method.rollout_steps,
             "reward_per_decision": float(earned.mean()),
         }
+        for name in ended[0] if ended else ():
+            if not np.isnan(mean := episodes_mean(np.concatenate([e[name] for e in ended]))):
+                logged[f"episode_{name}"] = mean
         # A replay would show the planner's figures as the learner's.
         logged = {} if phase == "cloning" else logged
         return Experience(stacked, *parts, planned_values.flatten(0, 1).float()), logged
@@ -130,11 +143,12 @@ class Collector:
     def _step(self, action: np.ndarray) -> tuple[np.ndarray, ...]:
         """The reward to learn from, the discount, and the reward itself."""
         method, agent = self._method, self.world.agent
+        sensed = self._tally.sensed if self._tally else None
         if method.reward == "published":
-            earned = rewards.published(self.world, action)
+            earned = rewards.published(self.world, action, sensed)
             return earned, method.discount * ~agent.done, earned
         before = agent.sensings.copy()
-        earned = rewards.objective(self.world, action, method.unseen_weight)
+        earned = rewards.objective(self.world, action, method.unseen_weight, sensed)
         sensings = agent.sensings - before
         # Measured from the usual, so that values are small and an episode's end is no windfall.
         counts = agent.belief.targets
@@ -168,13 +182,15 @@ class Collector:
                 scenario = training_scenario(training, self._site, self._rng, speed_share)
             self.world.start(row, scenario)
             self.world.uncertainty(np.array([row]))
+            if self._tally:
+                self._tally.clear(row)
             if is_first:  # so that every round has episodes at every stage
                 agent.budget[row] *= (row + 1) / len(agent.rows)
 
     def state(self) -> dict[str, Any]:
-        """The generator's state is its owner's to save."""
+        """The generator's state is its owner's to save. A tally's includes the world's."""
         return {
-            "world": self.world.state(),
+            "world": (self._tally or self.world).state(),
             "history": self._watcher.history.state(),
             "replayed": self._replayed,
             "queue": self._queue,
@@ -182,7 +198,7 @@ class Collector:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.world.restore(state["world"])
+        (self._tally or self.world).restore(state["world"])
         self._watcher.history.restore(state["history"])
         self._replayed, self._queue = state["replayed"], state["queue"]
         self._typical = state["typical"]

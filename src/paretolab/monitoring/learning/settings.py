@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from paretolab.rl.optimisers.schedules import rate_share
 from paretolab.study.method import Learner
 from paretolab.study.settings import Settings, idle_notes
 
@@ -73,10 +74,19 @@ class PpoSettings(Learner):
     """For all three phases."""
     learning_rate: PositiveFloat = 7e-4
     """The highest rate in PPO."""
-    schedule: Literal["linear", "constant"] = "linear"
-    """`linear` warms up, holds and falls, once for the teaching and once for PPO."""
+    schedule: Literal["linear", "constant", "step"] = "linear"
+    """`linear` warms up, holds and falls, and `step` decays. Each runs once for the teaching and
+    once for PPO."""
+    decay: float = Field(0.96, gt=0, le=1)
+    """The `step` schedule multiplies the rate by this after every `decay_every` rounds."""
+    decay_every: PositiveInt = 64
+    """Rounds between two decays."""
     gradient_norm: PositiveFloat = 1.0
     """The gradient is clipped to this norm."""
+    shortest_history: int | None = Field(None, ge=1)
+    """Each round of training draws its history from this up to the network's, which tests use."""
+    log_scores: bool = False
+    """Log every score of the episodes that end in a round, as `episode_<score>`."""
 
     reward: Literal["objective", "published"] = "objective"
     """Minus the uncertainty for each distance, or pay for each fall in a target's uncertainty."""
@@ -88,6 +98,8 @@ class PpoSettings(Learner):
     """GAE's lambda for the advantages."""
     value_lambda: float | None = Field(0.95, ge=0, le=1)
     """GAE's lambda for the value's targets. Null for `gae_lambda`."""
+    normalise_advantages: bool = True
+    """To a mean of 0 and a standard deviation of 1 in each round."""
     hindsight: bool = True
     """Let the value, and never the policy, see the targets' true state in training."""
     clip: PositiveFloat = 0.2
@@ -110,6 +122,14 @@ class PpoSettings(Learner):
             return {"cloning_steps": 0, "relabelling_steps": 0} | given
         return given
 
+    @model_validator(mode="after")
+    def _history_can_be_drawn(self) -> Self:
+        if not self.weights and (self.shortest_history or 0) > self.network.history:
+            raise ValueError(
+                f"'shortest_history' is more than the network's 'history', {self.network.history}"
+            )
+        return self
+
     @property
     def round_steps(self) -> int:
         return self.environments * self.rollout_steps
@@ -122,16 +142,26 @@ class PpoSettings(Learner):
         }
         return [phase for phase, n in budgets.items() for _ in range(0, n, self.round_steps)]
 
+    def rate_share(self, update: int, per_round: int, rounds: int) -> float:
+        """Of the highest learning rate, at an update that is counted from 0."""
+        if self.schedule == "step":
+            return self.decay ** (update // per_round // self.decay_every)
+        return rate_share(self.schedule, update, rounds * per_round)
+
     def speed_share(self, progress: float) -> float:
         risen = min(progress / self.curriculum, 1) if self.curriculum else 1
         return self.curriculum_start + (1 - self.curriculum_start) * risen
 
     def idle_settings(self) -> list[str]:
         teaching = "cloning_learning_rate cloning_passes cloning_temperature"
-        ppo = "passes learning_rate clip entropy_weight regret_weight curriculum curriculum_start"
+        ppo = (
+            "passes learning_rate clip entropy_weight regret_weight curriculum curriculum_start "
+            "normalise_advantages"
+        )
         shared = (
             "environments rollout_steps batch_size optimiser schedule gradient_norm reward "
-            "unseen_weight discount gae_lambda value_lambda hindsight value_weight"
+            "unseen_weight discount gae_lambda value_lambda hindsight value_weight decay "
+            "decay_every shortest_history log_scores"
         )
         taught = self.cloning_steps or self.relabelling_steps
         return idle_notes(
@@ -147,6 +177,7 @@ class PpoSettings(Learner):
                 "without steps of PPO",
             ),
             (self.reward == "published", "unseen_weight", "with 'reward: published'"),
+            (self.schedule != "step", "decay decay_every", "without 'schedule: step'"),
             (not self.curriculum, "curriculum_start", "with 'curriculum: 0'"),
             (self.curriculum_start == 1, "curriculum", "with 'curriculum_start: 1'"),
         )

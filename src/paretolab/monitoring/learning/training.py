@@ -17,7 +17,6 @@ from paretolab.rl.finite import require_finite
 from paretolab.rl.losses.ppo import clipped_loss, is_clipped
 from paretolab.rl.masking import chosen, entropy, masked_distribution
 from paretolab.rl.optimisers.optimiser import Optimiser
-from paretolab.rl.optimisers.schedules import rate_share
 from paretolab.rl.weights import WEIGHTS_FILE, choose_device
 from paretolab.study.context import Context
 
@@ -51,16 +50,15 @@ def train(
             speed_share = 1.0
         experience, logged = collector.collect(phase, speed_share)
         advantage = experience.advantage
-        advantage.sub_(advantage.mean()).div_(advantage.std(correction=0) + 1e-8)
+        if method.normalise_advantages:
+            advantage.sub_(advantage.mean()).div_(advantage.std(correction=0) + 1e-8)
 
         batches = _minibatches(
             method, method.passes if phase == "ppo" else method.cloning_passes, rng
         )
         totals: dict[str, Tensor | float] = defaultdict(float)
         for update, steps in enumerate(batches, at * len(batches)):
-            optimiser.set_learning_rate(
-                rate * rate_share(method.schedule, update, of * len(batches))
-            )
+            optimiser.set_learning_rate(rate * method.rate_share(update, len(batches), of))
             batch = experience.pick(torch.as_tensor(steps, device=advantage.device))
             logits, value, _ = network(batch.seen)
             if method.hindsight:

@@ -1,5 +1,6 @@
 """Playing scenarios to their end, and every measure of how well the targets were watched."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -33,16 +34,15 @@ def play(
     scenarios: Sequence[Scenario],
     rng: np.random.Generator,
     field_every: int | None = None,
+    finals: bool = False,
 ) -> Scores:
-    """The scenarios must have equally many targets.
-
-    The belief is compared with the field on the whole grid at one sensing in `field_every`. By
-    default that is left out, with the final metrics.
+    """The belief is compared with the field on the whole grid at one sensing in `field_every`. By
+    default that is left out, with the final metrics. `finals` adds the last JSD and RMSE to those.
     """
     numbers, parts = [], []
     for first in range(0, len(scenarios), _BATCH):
         world = World.of(scenarios[first : first + _BATCH], watcher.eigenvectors)
-        tally = Tally(world, field_every)
+        tally = Tally(world, field_every, finals)
         watcher.begin(world.agent, rng)
         while len((agent := tally.world.agent).rows):
             tally.world.step(watcher.act(agent), tally.sensed)
@@ -55,13 +55,26 @@ def play(
     return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
 
 
+def episodes_mean(values: np.ndarray) -> float:
+    """Of the episodes that have a value."""
+    return math.nan if np.isnan(values).all() else float(np.nanmean(values))
+
+
 class Tally(ArrayState):
-    def __init__(self, world: World, field_every: int | None) -> None:
-        self.world, self._field_every = world, field_every
+    """Episodes may have different numbers of targets."""
+
+    def __init__(self, world: World, field_every: int | None, finals: bool = False) -> None:
+        self.world, self._field_every, self._finals = world, field_every, finals
         shape = world.agent.present.shape
         self._names = _AT_TARGETS + (_ON_GRID if field_every else ())
         self._totals, self._counts = np.zeros((2, shape[0], len(self._names)))
         self._visits, self._first, self._last, self._longest = np.zeros((4, *shape))
+
+    def clear(self, row: int) -> None:
+        """For a new episode in that row."""
+        for sums in vars(self).values():
+            if isinstance(sums, np.ndarray):
+                sums[row] = 0
 
     def sensed(self, rows: np.ndarray, seen: np.ndarray) -> None:
         world, agent = self.world, self.world.agent
@@ -71,43 +84,49 @@ class Tally(ArrayState):
         self._last[rows] = np.where(seen, time, self._last[rows])
         self._visits[rows] += seen
 
-        uncertainty = world.uncertainty(rows)
-        self._add(rows, uncertainty=uncertainty.mean(1), uncertainty_spread=uncertainty.std(1))
+        uncertainty, present = world.uncertainty(rows), agent.present[rows]
+        self._add(
+            rows,
+            uncertainty=uncertainty.mean(1, where=present),
+            uncertainty_spread=uncertainty.std(1, where=present),
+        )
         if every := self._field_every:
             # From the middle of each stretch, which makes the mean of a few close to that of all.
             rows = rows[agent.sensings[rows] % every == every // 2]
-            mean, truth = self._fields(rows)
-            jsd, kld = divergences(truth, mean)
-            rmse = np.sqrt(np.square(mean - truth).mean(-1)).mean(1)
-            self._add(rows, rmse=rmse, jsd=jsd.mean(1), jsd_spread=jsd.std(1), kld=kld.mean(1))
+            self._add(rows, **_errors(*self._fields(rows), agent.present[rows]))
 
     def scores(self) -> Scores:
-        agent, visits = self.world.agent, self._visits
+        agent, visits, present = self.world.agent, self._visits, self.world.agent.present
         gaps = np.ma.masked_array(
             (self._last - self._first) / np.maximum(visits - 1, 1), visits < 2
         )
         with np.errstate(invalid="ignore"):
             scores = dict(zip(self._names, (self._totals / self._counts).T, strict=True))
+        unseen = np.maximum(self._longest, agent.time[:, None] - self._last)
         scores |= {
-            "longest_unseen": np.maximum(self._longest, agent.time[:, None] - self._last).max(1),
-            "visits": visits.mean(1),
-            "visits_spread": visits.std(1),
-            "visits_min": visits.min(1),
+            "longest_unseen": unseen.max(1, initial=0, where=present),
+            "visits": visits.mean(1, where=present),
+            "visits_spread": visits.std(1, where=present),
+            "visits_min": visits.min(1, initial=np.inf, where=present),
             "visit_gap": gaps.mean(1).filled(np.nan),
             "visit_gap_spread": gaps.std(1).filled(np.nan),
         }
         if self._field_every:
             rows, belief = agent.rows, agent.belief
             mean, truth = self._fields(rows)
+            r2 = 1 - np.square(mean - truth).mean(-1) / truth.var(-1)
             trace = belief.near(rows, self.world.targets(rows), agent.time)[1]
             information = [
-                residual_information(belief, *now) for now in enumerate(agent.time.tolist())
+                residual_information(belief, *now).mean() for now in enumerate(agent.time.tolist())
             ]
             scores |= {
-                "r2": (1 - np.square(mean - truth).mean(-1) / truth.var(-1)).mean(1),
-                "residual_information": np.mean(information, 1),
-                "covariance_trace": trace.mean(1),
+                "r2": r2.mean(1, where=present),
+                "residual_information": np.array(information),
+                "covariance_trace": trace.mean(1, where=present),
             }
+            if self._finals:
+                last = _errors(mean, truth, present)
+                scores |= {"final_jsd": last["jsd"], "final_rmse": last["rmse"]}
         return scores
 
     def _fields(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,6 +138,16 @@ class Tally(ArrayState):
         for name, value in values.items():
             self._totals[rows, self._names.index(name)] += value
             self._counts[rows, self._names.index(name)] += 1
+
+
+def _errors(mean: np.ndarray, truth: np.ndarray, present: np.ndarray) -> Scores:
+    jsd, kld = divergences(truth, mean)
+    return {
+        "rmse": np.sqrt(np.square(mean - truth).mean(-1)).mean(1, where=present),
+        "jsd": jsd.mean(1, where=present),
+        "jsd_spread": jsd.std(1, where=present),
+        "kld": kld.mean(1, where=present),
+    }
 
 
 def true_field(targets: np.ndarray) -> np.ndarray:

@@ -101,6 +101,9 @@ class SacSettings(NetworkSettings):
     """Each critic's gradient is clipped to this norm."""
     critic_weights: tuple[str, str] | None = None
     """Two state dicts in the published layout, for the critics to start from."""
+    actor_climbs: Literal["minimum", "first"] = "minimum"
+    """The values that the actor maximises: the two critics' minimum, or the first critic's, as
+    published. The critics' own targets always take the minimum."""
     conservative_weight: NonNegativeFloat = 0.0
     """The weight of CQL's penalty, which lowers the values of actions that the log lacks."""
 
@@ -109,7 +112,9 @@ class SacSettings(NetworkSettings):
     target_entropy_ratio: Share | None = None
     """Learn the temperature, so that the entropy is this share of ln(allowed actions)."""
     temperature_learning_rate: float = Field(1e-3, gt=0, le=1)
-    """Adam's learning rate for the temperature's logarithm."""
+    """AdamW's learning rate for the temperature's logarithm."""
+    temperature_weight_decay: Share = 0.0
+    """AdamW's weight decay for that logarithm."""
     temperature_range: tuple[PositiveFloat, PositiveFloat] = (1e-3, 10.0)
     """The lowest and highest values of a learned temperature."""
 
@@ -138,10 +143,10 @@ class SacSettings(NetworkSettings):
         return super().files() | {f"critic_{number}": path for number, path in critics}
 
     def idle_rules(self) -> list[IdleRule]:
-        learned = "temperature_learning_rate temperature_range"
+        learned = "temperature_learning_rate temperature_weight_decay temperature_range"
         sac = (
             "batch_size discount tau join_forced_steps critic_gradient_norm conservative_weight "
-            f"temperature target_entropy_ratio {learned}"
+            f"actor_climbs temperature target_entropy_ratio {learned}"
         )
         every = self.cloning_every
         return [

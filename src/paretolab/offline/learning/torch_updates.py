@@ -50,9 +50,10 @@ class TorchUpdates:
 
         q = critics(obs)
         p, log_p = masked_distribution(actor(obs)[0], allowed)
+        climbed = q[:1] if settings.actor_climbs == "first" else q
         losses = {
             "critic_loss": critic_loss(q, action, reward, discount, next_v),
-            "actor_loss": actor_loss(p, log_p, q, temperature),
+            "actor_loss": actor_loss(p, log_p, climbed, temperature),
         }
         total = losses["critic_loss"] + losses["actor_loss"]
         if settings.conservative_weight:

@@ -116,7 +116,10 @@ class _Sac:
             from paretolab.rl.optimisers import temperature
 
             self._temperature = temperature.Temperature(
-                settings.temperature, settings.temperature_learning_rate, settings.temperature_range
+                settings.temperature,
+                settings.temperature_learning_rate,
+                settings.temperature_range,
+                settings.temperature_weight_decay,
             )
         files = context.files
         if settings.critic_weights:

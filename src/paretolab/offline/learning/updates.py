@@ -81,7 +81,8 @@ class CompiledUpdates:
             critics.backward(batch.obs, g, critic)
 
         p, log_p = self._policy(batch.obs, batch.allowed, batch.choices)
-        loss, entropy, g = kernels.actor_gradient(p, log_p, np.minimum(q[0], q[1]), temperature)
+        climbed = q[0] if settings.actor_climbs == "first" else np.minimum(q[0], q[1])
+        loss, entropy, g = kernels.actor_gradient(p, log_p, climbed, temperature)
         free = np.flatnonzero(batch.choices > 1)
         actor.backward(batch.obs.take(free, axis=0), g.take(free, axis=0))
 

@@ -27,15 +27,15 @@ class A2cTrainer(Trainer):
     ) -> tuple[Episodes, Metrics]:
         policy = self.model.policy(environment)
         episodes = self.explore(policy, Sampling(rng))
-        live = episodes.live
+        s, live = self._settings, episodes.live
         value = self._critic(environment, episodes.states)[1][0]
-        known, lam = value.detach(), self._settings.gae_lambda
-        advantage = gae(
-            episodes.rewards, episodes.discount, known, torch.zeros_like(known[..., 0]), lam
-        )
+        known, discount = value.detach(), s.discount * episodes.discount
+        after_end = torch.zeros_like(known[..., 0])
+        advantage = gae(episodes.rewards, discount, known, after_end, s.gae_lambda)
         critic_loss = signals.regression_loss(value - known - advantage, live, _SHARED_ERROR_WEIGHT)
         self._critic_optimiser.step(critic_loss)
-        advantage = signals.scaled(signals.less_the_others(advantage, live), live)
+        if s.normalise_advantages:
+            advantage = signals.scaled(signals.less_the_others(advantage, live), live)
         return episodes, self._improve(policy, episodes, advantage) | {"critic_loss": critic_loss}
 
     def _improve(self, policy: Policy, episodes: Episodes, advantage: Tensor) -> Metrics:

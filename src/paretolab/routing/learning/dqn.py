@@ -43,9 +43,10 @@ class DqnTrainer(Trainer):
         p = (lowered / temperature).softmax(-1).mul_(epsilon)
         p.scatter_(-1, lowered.argmax(-1, keepdim=True), 1 - epsilon, reduce="add")
         q = q_values(scores, value, p)
+        self._fitting.follow(self.step)
         (target_q,) = self._fitting.target_q(environment, episodes, p)
         nexts = map(following, (q[0].detach(), target_q, episodes.states.allowed))
-        one_step = double_q_target(episodes.rewards, episodes.discount, *nexts)
+        one_step = double_q_target(episodes.rewards, s.discount * episodes.discount, *nexts)
         loss = self._fitting.loss(q, target_q, one_step, episodes)
         self.optimiser.step(loss)
         return played, {"critic_loss": loss, "epsilon": epsilon}

@@ -62,16 +62,21 @@ class QFitting:
         self.replay = EpisodeReplay(settings.replay_instances)
 
     @torch.no_grad()
-    def target_q(self, environment: Environment, episodes: Episodes, p: Tensor) -> Tensor:
-        for target, online in self._pairs:
+    def follow(self, step: int) -> None:
+        """Move the target network, if that is due."""
+        for target, online in () if step % self._settings.target_every else self._pairs:
             target.lerp_(online, self._settings.tau)
+
+    @torch.no_grad()
+    def target_q(self, environment: Environment, episodes: Episodes, p: Tensor) -> Tensor:
         scores, value = self._target(environment, episodes.states)
         return q_values(scores, value, p)
 
     def loss(self, q: Tensor, target_q: Tensor, one_step: Tensor, episodes: Episodes) -> Tensor:
         """`q` has an axis of twins, and `target_q` has none."""
         s, actions = self._settings, episodes.actions
-        targets = n_step_targets(one_step, chosen(target_q, actions), episodes.discount, s.n_step)
+        discount = s.discount * episodes.discount
+        targets = n_step_targets(one_step, chosen(target_q, actions), discount, s.n_step)
         error = chosen(q, actions) - targets
         return signals.regression_loss(error, episodes.live, s.shared_error_weight)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from paretolab.rl.losses.returns import discounted_sums
 from paretolab.routing.learning import signals
@@ -22,18 +23,20 @@ class PolicyGradientTrainer(Trainer):
     ) -> tuple[Episodes, Metrics]:
         policy = self.model.policy(environment)
         episodes = self.explore(policy, Sampling(rng))
-        live, own = episodes.live, self.own_moves(episodes)
-        advantage = discounted_sums(episodes.rewards, episodes.discount)
-        if advantage.shape[1] > 1:
-            baseline = environment.expected_return(
-                episodes.states, episodes.actions, episodes.rewards
-            )
-            advantage = signals.less_the_others(advantage - baseline, live)
-        else:
-            advantage = advantage - signals.shared(advantage[:, 0], live[:, 0])
-        advantage = signals.scaled(advantage, live)
+        advantage = discounted_sums(episodes.rewards, self._settings.discount * episodes.discount)
+        if self._settings.normalise_advantages:
+            advantage = signals.scaled(_centred(advantage, environment, episodes), episodes.live)
         log_p, entropy = signals.choices(policy, episodes)
         gain = advantage * log_p
         if self._settings.push_away:
             gain = torch.where(advantage < 0, -advantage * (-0.99 * log_p.exp()).log1p(), gain)
-        return episodes, self.descend(self._settings, -gain, entropy, own)
+        return episodes, self.descend(self._settings, -gain, entropy, self.own_moves(episodes))
+
+
+def _centred(returns: Tensor, environment: Environment, episodes: Episodes) -> Tensor:
+    """By the instance's other rollouts, or with only one by the batch's other instances."""
+    live = episodes.live
+    if returns.shape[1] == 1:
+        return returns - signals.shared(returns[:, 0], live[:, 0])
+    baseline = environment.expected_return(episodes.states, episodes.actions, episodes.rewards)
+    return signals.less_the_others(returns - baseline, live)

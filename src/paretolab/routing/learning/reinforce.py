@@ -33,7 +33,9 @@ class ReinforceTrainer(Trainer):
         policy = self.model.policy(environment)
         episodes = self.explore(policy, Sampling(rng))
         returns = episodes.returns.unsqueeze(-1)
-        advantage = signals.scaled(self._advantage(environment, returns), torch.ones_like(returns))
+        advantage = self._advantage(environment, returns)
+        if self._settings.normalise_advantages:
+            advantage = signals.scaled(advantage, torch.ones_like(returns))
         log_p, entropy = signals.choices(policy, episodes)
         own = self.own_moves(episodes)
         return episodes, self.descend(self._settings, -advantage * log_p, entropy, own)

@@ -43,9 +43,10 @@ class SacTrainer(Trainer):
         p, log_p = bounded_distribution(scores, allowed)
         moves, value = self._critics(environment, episodes.states)
         q = q_values(moves, value, p.detach())
+        self._fitting.follow(self.step)
         target_q = self._fitting.target_q(environment, episodes, p.detach())
         value = soft_value(p.detach(), log_p.detach(), target_q, temperature)
-        one_step = episodes.rewards + episodes.discount * following(value)
+        one_step = episodes.rewards + self._settings.discount * episodes.discount * following(value)
         critic_loss = self._fitting.loss(q, target_q.amin(0), one_step, episodes)
         self._critic_optimiser.step(critic_loss)
         own = slice(not environment.has_depot, None)  # a free start is not the actor's to learn

@@ -39,8 +39,8 @@ class ModelSettings(Learner):
     """Where a schedule ends, as a share of the highest rate."""
     cycles: PositiveInt = 3
     """Of a cyclic schedule."""
-    gradient_norm: PositiveFloat = 1.0
-    """Each network's gradient is clipped to this norm."""
+    gradient_norm: PositiveFloat | None = 1.0
+    """Each network's gradient is clipped to this norm. Null for no clipping."""
     validations: int = Field(20, ge=1, le=10_000)
     """How often the model is scored greedily on validation instances. The best weights are kept."""
     validation_instances: int = Field(500, ge=1, le=10_000)
@@ -83,14 +83,30 @@ def _encoding_bytes(shape: Architecture, nodes: int) -> int:
     return 4 * nodes * (shape.layers + 2) * (24 * shape.width + 6 * shape.heads * nodes)
 
 
+class DiscountSettings(ModelSettings):
+    discount: Share = 1.0
+    """Of each later move's reward. Routes are always scored without it."""
+
+
 class EntropySettings(ModelSettings):
+    normalise_advantages: bool = True
+    """Centre the advantages, and scale them to a standard deviation of 1. Without it, `pg` learns
+    from the raw returns."""
     entropy_bonus: NonNegativeFloat | None = None
-    """Its weight at the start, against advantages of standard deviation 1. It falls to 0. By
-    default 0.1 for TSP and 0.35 for OP."""
+    """Its weight at the start. By default 0.1 for TSP and 0.35 for OP, which suits normalised
+    advantages."""
+    anneal_entropy: bool = True
+    """Let that weight fall to 0 over the steps."""
 
     def entropy_weight(self, problem: RoutingProblem, progress: float) -> float:
         first = problem.entropy_bonus if self.entropy_bonus is None else self.entropy_bonus
-        return first * (1 - progress)
+        return first * (1 - progress) if self.anneal_entropy else first
+
+    def idle_rules(self) -> list[IdleRule]:
+        return [
+            *super().idle_rules(),
+            (self.entropy_bonus == 0, "anneal_entropy", "when 'entropy_bonus' is 0"),
+        ]
 
 
 class CriticSettings(ModelSettings):
@@ -108,19 +124,28 @@ class CriticSettings(ModelSettings):
     def schedules(self) -> set[Schedule]:
         return {self.schedule, (self.has_critic and self.critic_schedule) or self.schedule}
 
+    def idle_rules(self) -> list[IdleRule]:
+        pointer = self.has_critic and self.critic.kind == "pointer"
+        return [
+            *super().idle_rules(),
+            (pointer, "critic.activation critic.invert_visited", "on a 'pointer' critic"),
+        ]
+
     def batch_mb(self, nodes: int) -> int:
         encodings = self.rollouts * nodes if self.critic.kind == "reencode" else 1
         encoding = _encoding_bytes(self.critic, nodes)
         return super().batch_mb(nodes) + (self.batch_size * encodings * encoding >> 20)
 
 
-class ReplaySettings(ModelSettings):
+class ReplaySettings(DiscountSettings):
     replay_instances: int = Field(64, ge=1, le=100_000)
     """Instances of each size whose episodes are kept for replay."""
     n_step: PositiveInt = 20
     """Steps of reward in a target before it bootstraps."""
     tau: float = Field(0.1, gt=0, le=1)
-    """How far the target network moves towards the online one at each step."""
+    """How far the target network moves towards the online one each time."""
+    target_every: PositiveInt = 1
+    """Steps between those moves. With `tau: 1` each is a copy."""
     shared_error_weight: Share = 0.1
     """The weight of the error that an instance's rollouts share, which ranks no move."""
 
@@ -160,12 +185,12 @@ class ReinforceSettings(EntropySettings, CriticSettings):
         ]
 
 
-class PolicyGradientSettings(EntropySettings):
+class PolicyGradientSettings(EntropySettings, DiscountSettings):
     push_away: bool = False
     """For a bad move, raise log(1 - 0.99 p) instead of lowering log p."""
 
 
-class A2cSettings(EntropySettings, CriticSettings):
+class A2cSettings(EntropySettings, CriticSettings, DiscountSettings):
     critic: ValueCritic = ValueCritic()
     """The critic's kind and shape."""
     gae_lambda: Share = 0.98
@@ -173,10 +198,13 @@ class A2cSettings(EntropySettings, CriticSettings):
 
 
 class PpoSettings(A2cSettings):
-    passes: int = Field(2, ge=2, le=100)
+    passes: int = Field(2, ge=1, le=100)
     """Updates from each batch. The clipping acts from the second on."""
     clip: PositiveFloat = 0.2
     """How far a move's probability may change before its gradient stops."""
+
+    def idle_rules(self) -> list[IdleRule]:
+        return [*super().idle_rules(), (self.passes == 1, "clip", "with 1 pass")]
 
 
 class DqnSettings(ReplaySettings):

@@ -35,6 +35,13 @@ class Critic(Architecture):
     """`pointer` encodes an instance once, and `reencode` at every step, which is far slower."""
     tanh_clip: None = None
     """A critic has no logits to limit."""
+    negate: bool = False
+    """Negate its outputs, so that it learns lengths in place of negative returns."""
+    activation: Literal["relu", "leaky"] | None = None
+    """With one, a `reencode` critic has two more layers for each node. `leaky` has a slope of 0.2.
+    By default it reads its outputs straight from the encoder."""
+    invert_visited: bool = True
+    """A `reencode` critic's flag is 1 for the nodes that are still allowed. If false, 0."""
 
 
 class ValueCritic(Critic):

@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from paretolab.compiling import Compiler
 from paretolab.routing.kernels import Play, decide
@@ -41,8 +40,20 @@ class TspEnvironment(Environment):
         return expected
 
     def soft_loss(self, p: Tensor, actions: Tensor) -> Tensor:
-        picked = one_hot(actions, self.nodes) + (p - p.detach())
-        return ((picked @ self.distances.unsqueeze(1)) * picked.roll(-1, 2)).sum((-1, -2))
+        """Going to a later city now costs what the 2-opt move does that brings it forward.
+
+        The tour then still visits each city once. Any first city gives the same tour.
+        """
+        before, after = actions.roll(1, -1), actions.roll(-1, -1)
+        rows = self.rows[..., None, None]
+        arriving = self.distances[rows, before.unsqueeze(-1), actions.unsqueeze(-2)]
+        leaving = self.distances[rows, actions.unsqueeze(-1), after.unsqueeze(-2)]
+        legs_in, legs_out = arriving.diagonal(0, -2, -1), leaving.diagonal(0, -2, -1)
+        # By step, and by the place in the tour of the city that is taken instead.
+        change = (arriving + leaving - legs_in.unsqueeze(-1) - legs_out.unsqueeze(-2)).triu(1)
+        in_order = p.gather(-1, actions.unsqueeze(-2).expand_as(p))
+        expected = (in_order * change)[..., 1:, :].sum((-1, -2))
+        return legs_in.sum(-1) + expected - expected.detach()
 
 
 @Compiler()

@@ -53,15 +53,47 @@ def test_two_objective_target(assembled, bootstrap, values):
     assert found[0] == pytest.approx([2 + 0.8 * values[0], -1 + 0.8 * values[1]])
 
 
-@pytest.mark.parametrize(("loss", "rewards"), [("acting", [4]), ("every", [7, 4, 1, -2])])
-def test_loss_trains_the_acting_head_or_every_head_reweighted(assembled, loss, rewards):
-    search = assembled(MultiTask(loss=loss, **SMALL))
+@pytest.mark.parametrize(
+    ("loss", "heads", "rewards"),
+    [
+        ("acting", [1], [4]),
+        ("separate", [3], [-2]),
+        ("every", [0, 1, 2, 3], [7, 4, 1, -2]),
+        ("mix", [0, 1, 2, 3], [7, 4, 1, -2]),
+    ],
+)
+@pytest.mark.parametrize("conditioned", [False, True])
+def test_loss_on_what_task_1_made_and_task_3_drew(assembled, loss, heads, rewards, conditioned):
+    search = assembled(
+        MultiTask(loss=loss, conditioned=conditioned, bonus="rnd", discount=0, **SMALL)
+    )
     agent, batch = search.player, remembered(search, task=1)
-    before = agent.online.heads.by_column.bias.clone()
-    agent.update(batch, 1)
-    trained = (agent.online.heads.by_column.bias != before).view(4, -1).any(1)
-    assert trained.tolist() == [loss == "every" or task == 1 for task in range(4)]
-    assert targets(agent, batch, [[0, 5, 99]])[:, 0] == pytest.approx(np.add(rewards, 4))
+    agent.bonus = lambda batch: torch.full((4,), 10.0)
+    bonus = 0 if loss == "mix" else 10
+    asked, weights, conditions = agent.question(batch, 3)
+    assert weights[0].tolist() == [[4 - head, 1 + head] for head in heads]
+
+    q = agent.online(batch["state"], asked, conditions)[0, ..., batch["action"][0]].detach().numpy()
+    wanted = np.add([[2, -1]], bonus / 5) if conditioned else np.add(rewards, bonus)[:, None]
+    errors, before = abs(q - wanted), agent.online.heads.by_column.bias.clone()
+    huber = np.where(errors < 1, errors**2 / 2, errors - 0.5).mean()
+    assert agent.update(batch, 1, 3)["loss"] == pytest.approx(huber, rel=1e-5)
+    if not conditioned:
+        moved = (agent.online.heads.by_column.bias != before).view(4, -1).any(1)
+        assert moved.nonzero().flatten().tolist() == heads
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_each_task_draws_for_its_own_updates_and_from_others_only_if_shared(assembled, shared):
+    method = MultiTask(loss="separate", shared_replay=shared, updates_per_step=5, **SMALL)
+    search, drawn = assembled(method), []
+    for task in range(4):
+        remembered(search, task)
+    search.player.update = lambda batch, _, task: drawn.append((task, batch["task"].tolist())) or {}
+    search.player.learn(1, search.rng)
+    assert [task for task, _ in drawn] == [0, 1, 2, 3] * 5
+    pairs = {(task, maker) for task, makers in drawn for maker in makers}
+    assert pairs == {(a, b) for a in range(4) for b in range(4) if shared or a == b}
 
 
 def test_conditioned_agent_is_told_the_weights_and_the_target_of_the_measurement(assembled):

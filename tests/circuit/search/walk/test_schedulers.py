@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from searching import counting_archive
+from searching import SMALL, counting_archive
 
 from paretolab.circuit.methods import MultiTask
 from paretolab.circuit.search.walk.schedulers import occupancy, scheduler_for
@@ -88,3 +88,23 @@ def test_meta_agent_learns_the_best_move_and_its_control_does_not(name, best, mo
     assert set(np.abs(control).sum(axis=1)) == moved
     assert (learnt[-50:] == best).all(axis=1).mean() > 0.9
     assert (control == best).all(axis=1).mean() == pytest.approx(chance, abs=0.05)
+
+
+def test_meta_agent_with_two_actions_always_moves_one_task():
+    scheduler, tasks, rng = set_up("meta-random", steps=(0.001,) * 4, meta_actions=2)
+    seen = set()
+    for _ in range(60):
+        tasks = set_up("meta-random", steps=(0.001,) * 4)[1]
+        moved = np.sign(moves(scheduler, tasks, rng)[:, 0])
+        assert np.abs(moved).sum() == 1
+        seen.add(tuple(moved))
+    assert len(seen) == 8
+    assert list(scheduler.statistics.values()) == [0, *[1 / 8] * 8]
+
+
+@pytest.mark.parametrize("scheduler", ["random", "sparsest", "meta-factored"])
+@pytest.mark.parametrize(("moving", "changed"), [("targets", [0, 1]), ("weights", [1, 0])])
+def test_weights_or_targets_can_be_frozen(assembled, scheduler, moving, changed):
+    search = assembled(MultiTask(scheduler=scheduler, schedule_moves=moving, **SMALL))
+    moved = [moves(search.scheduler, search.tasks, search.rng) for _ in range(4)]
+    assert np.any(moved, axis=(0, 1)).tolist() == changed

@@ -9,11 +9,10 @@ import numpy as np
 
 from paretolab.circuit.arithmetic.tree import wallace
 from paretolab.circuit.library.bench import Bench
-from paretolab.circuit.search.evaluators.interface import Evaluator
+from paretolab.circuit.search.evaluators.interface import AT_ONCE_NS, NO_HURRY_NS, Evaluator
+from paretolab.circuit.search.evaluators.spread import Spread
 from paretolab.circuit.stored import BASELINES_FILE, read_record, write_record
 from paretolab.circuit.timing.power import power_mw
-
-_AT_ONCE_NS, _NO_HURRY_NS = 1e-3, 1e3
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Baselines:
     wallace: list[list[float]]
     """Area and delay at each target."""
     reference: dict[str, float]
+    spread: Spread = ()
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -31,6 +31,17 @@ class Baselines:
 
     def write(self, folder: Path) -> None:
         write_record(folder / BASELINES_FILE, asdict(self))
+
+    def notes(self) -> list[str]:
+        """Of the targets that do not act."""
+        same: dict[tuple[float, ...], list[str]] = {}
+        for target, point in zip(self.targets_ns, self.wallace, strict=True):
+            same.setdefault(tuple(point), []).append(f"{target:g}")
+        return [
+            f"The delay targets {', '.join(targets)} ns give Wallace's tree the same netlist."
+            for targets in same.values()
+            if targets[1:]
+        ]
 
     def sweep(self, count: int) -> list[float]:
         """Targets from well below Wallace's fastest to beyond its slowest."""
@@ -42,10 +53,10 @@ def measure_baselines(
     bench: Bench, evaluator: Evaluator, targets_ns: Sequence[float] | None
 ) -> Baselines:
     tree = wallace(bench.heap.heights)
-    ends = evaluator.measure(tree, [_AT_ONCE_NS, _NO_HURRY_NS])
+    ends = evaluator.measure(tree, [AT_ONCE_NS, NO_HURRY_NS])
     (_, fastest), (area, slowest) = ends.min(axis=0).tolist(), ends.max(axis=0).tolist()
     targets = targets_ns or [round(fastest + x * (slowest - fastest), 4) for x in (0.05, 0.4)]
-    power = power_mw(evaluator.graph(tree, _AT_ONCE_NS), bench.technology)
+    power = power_mw(evaluator.graph(tree, AT_ONCE_NS), bench.technology)
     # Generous enough to take in both ends of a refined front.
     reference = {"area": 1.5 * area, "delay": 1.25 * slowest, "power": 1.5 * power}
     return Baselines(

@@ -12,6 +12,9 @@ from paretolab.circuit.optimisation.refinement import Start
 from paretolab.circuit.settings.evaluation import ParetoSettings
 from paretolab.study.context import Context
 
+AT_ONCE_NS, NO_HURRY_NS = 1e-3, 1e3
+"""Targets that no design meets, and that every design does."""
+
 
 class Evaluator(Protocol):
     def measure(self, tree: Tree, targets_ns: Sequence[float]) -> np.ndarray:

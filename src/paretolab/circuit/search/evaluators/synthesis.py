@@ -21,6 +21,7 @@ from paretolab.circuit.optimisation.refinement import Start
 from paretolab.circuit.problem.datapath import FINAL_ADDER
 from paretolab.circuit.search.evaluators.baselines import Baselines
 from paretolab.circuit.search.evaluators.cache import Cache
+from paretolab.circuit.search.evaluators.spread import Spread, for_abc
 from paretolab.circuit.settings.evaluation import ParetoSettings, Synthesis
 from paretolab.circuit.timing.summary import timed
 from paretolab.circuit.tools.programs import ToolError, ToolTimeout
@@ -39,20 +40,24 @@ _ABC_SCRIPTS = {
 
 
 class SynthesisEvaluator:
-    def __init__(self, bench: Bench, settings: Synthesis, cache: Cache) -> None:
+    def __init__(
+        self, bench: Bench, settings: Synthesis, cache: Cache, spread: Spread = ()
+    ) -> None:
         self.bench, self.settings, self.cache = bench, settings, cache
+        self._spread = spread
 
     def measure(self, tree: Tree, targets_ns: Sequence[float]) -> np.ndarray:
         """(targets, 2): area and delay."""
         bench = self.bench
         rtl = tree_verilog(bench.problem, bench.heap, tree)
         design = [REVISION, yosys_version(), self.settings.recipe, bench.key, rtl]
-        known = {target: self.cache.get([*design, target]) for target in targets_ns}
+        keys = {target: [*design, for_abc(self._spread, target)] for target in targets_ns}
+        known = {target: self.cache.get(key) for target, key in keys.items()}
         if missing := [target for target, value in known.items() if value is None]:
             for target, (netlist, _) in zip(missing, self.synthesise(rtl, missing), strict=True):
                 _, timing = timed(bench, netlist)
                 known[target] = [timing.area, timing.delay_ns]
-                self.cache.put([*design, target], known[target])
+                self.cache.put(keys[target], known[target])
         return np.array([known[target] for target in targets_ns])
 
     def graph(self, tree: Tree, target_ns: float) -> Graph:
@@ -93,7 +98,9 @@ class SynthesisEvaluator:
             commands += ["opt_expr", "alumacc", "techmap", "opt -fast"]
             commands += [*(f"read_liberty -lib {name}" for name in libraries), "design -save logic"]
             for i, target in enumerate(targets_ns):
-                script = _ABC_SCRIPTS[recipe].format(ps=f"{target * 1000:.1f}")
+                script = _ABC_SCRIPTS[recipe].format(
+                    ps=f"{for_abc(self._spread, target) * 1e3:.1f}"
+                )
                 (folder / f"{i}.abc").write_text(script + "\n")
                 liberty = " ".join(f"-liberty {name}" for name in libraries)
                 commands += [

@@ -4,17 +4,19 @@ import copy
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from paretolab.circuit.search.learning.export import REPLAY_FILE, export_replays
 from paretolab.circuit.search.learning.network import Heads, QNetwork, Shape
 from paretolab.circuit.search.walk.players import Player
 from paretolab.circuit.search.walk.spaces import Node, Space
 from paretolab.circuit.search.walk.steps import Step
-from paretolab.circuit.search.walk.tasks import SearchTask
+from paretolab.circuit.search.walk.tasks import SearchTask, curve_name
 from paretolab.circuit.settings.agents import AgentSettings, DqnSettings, MultiTaskSettings
 from paretolab.circuit.settings.search_parts import TOTAL_WEIGHT, ModelBased
 from paretolab.errors import InputError
@@ -59,7 +61,7 @@ class Agent(Player):
         self._tasks, self._slowest_ns, self._device = tasks, slowest_ns, choose_device(s.device)
         several = s if isinstance(s, MultiTaskSettings) else None
         conditioned = bool(several and several.conditioned)
-        self._every_head = bool(several and several.loss == "every")
+        self._loss = several.loss if several else "acting"
         self.shape = Shape(
             stages=space.stages,
             columns=space.columns,
@@ -95,9 +97,12 @@ class Agent(Player):
         pairs = zip(self.values(walks), (node.allowed for _, node in walks), strict=True)
         if s.steps and s.acting == "softmax":
             return [softmax_action(q, allowed, s.temperature, rng) for q, allowed in pairs]
+        return [epsilon_greedy(q, allowed, self._epsilon(step), rng) for q, allowed in pairs]
+
+    def _epsilon(self, step: int) -> float:
+        s = self.settings
         exploring = s.steps and s.acting == "epsilon-greedy"
-        epsilon = decayed(*s.epsilon, s.epsilon_steps, step) if exploring else 0.0
-        return [epsilon_greedy(q, allowed, epsilon, rng) for q, allowed in pairs]
+        return decayed(*s.epsilon, s.epsilon_steps, step) if exploring else 0.0
 
     @torch.no_grad()
     def values(self, walks: Sequence[tuple[int, Node]]) -> np.ndarray:
@@ -130,10 +135,14 @@ class Agent(Player):
         s, seen = self.settings, defaultdict(list)
         if not s.steps:
             return {}
-        for task in range(len(self._tasks)) if step % s.update_every == 0 else ():
+        updates = 0 if step % s.update_every else s.updates_per_step
+        for _, task in product(range(updates), range(len(self._tasks))):
             if batch := self.sample(task, rng):
-                for name, value in self.update(batch, step).items():
+                for name, value in self.update(batch, step, task).items():
                     seen[name].append(value)
+        if s.log_details and s.acting == "epsilon-greedy":
+            for task in range(len(self._tasks)):
+                seen[curve_name("epsilon", task, len(self._tasks))].append(self._epsilon(step - 1))
         if self.distillation and step % s.bonus_update_every == 0:
             for task in range(len(self.replays)):
                 if batch := self.sample(task, rng):
@@ -155,10 +164,12 @@ class Agent(Player):
         sampled = sample_mixed(replays, [1, self._model_ratio], size, rng)
         return {name: self._tensor(rows) for name, rows in sampled.items()}
 
-    def update(self, batch: Batch, step: int) -> dict[str, float]:
-        asked, weights, conditions = self.question(batch)
+    def update(self, batch: Batch, step: int, task: int = 0) -> dict[str, float]:
+        """`task` is the one that drew the batch."""
+        asked, weights, conditions = self.question(batch, task)
         bonus = self.bonus(batch)
-        target = self.targets(batch, bonus, asked, weights, conditions)
+        learnt_bonus = torch.zeros_like(bonus) if self._loss == "mix" else bonus
+        target = self.targets(batch, learnt_bonus, asked, weights, conditions)
         if self._normalises_batches:
             self.online.train()
         q = chosen(self.online(batch["state"], asked, conditions), batch["action"].view(-1, 1, 1))
@@ -168,14 +179,39 @@ class Agent(Player):
         require_finite(loss.item(), "loss", step)
         self._optimiser.step(loss)
         value = self._as_cost(q.detach().unsqueeze(-1), weights).mean().item()
-        extra = {"bonus": bonus.mean().item()} if self.distillation else {}
-        return {"loss": loss.item(), "q": value, **extra}
+        statistics = {"loss": loss.item(), "q": value}
+        statistics |= {"bonus": bonus.mean().item()} if self.distillation else {}
+        if self.settings.log_details:
+            statistics |= self._details(q.detach(), target, bonus, asked, weights)
+        return statistics
 
-    def question(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    def _details(
+        self, q: Tensor, target: Tensor, bonus: Tensor, asked: Tensor, weights: Tensor
+    ) -> dict[str, float]:
+        """Means over what each task's head was trained on. `q` is (batch, asked, objectives)."""
+        each = {
+            "loss": nn.functional.huber_loss(q, target, reduction="none").mean(-1),
+            "q": self._as_cost(q.unsqueeze(-1), weights)[..., 0, 0],
+            "target_q": self._as_cost(target.unsqueeze(-1), weights)[..., 0, 0],
+        }
+        if self.shape.objectives == 2:
+            each |= {"area_q": q[..., 0], "delay_q": q[..., 1]}
+            each |= {"target_area_q": target[..., 0], "target_delay_q": target[..., 1]}
+        if self.distillation:
+            each["bonus"] = bonus.unsqueeze(1).expand_as(asked)
+        values, tasks = torch.stack(list(each.values())), len(self._tasks)
+        return {
+            curve_name(name, task, tasks): mean
+            for task in asked.unique().tolist()
+            for name, mean in zip(each, values[:, asked == task].mean(1).tolist(), strict=True)
+        }
+
+    def question(self, batch: Batch, task: int = 0) -> tuple[Tensor, Tensor, Tensor]:
         """The tasks that each transition trains, their weights, and their conditions."""
         tasks = batch["task"].cpu().numpy()[:, None]
-        if self._every_head:
-            tasks = np.tile(np.arange(len(self._tasks)), (len(tasks), 1))
+        if self._loss != "acting":
+            trained = [task] if self._loss == "separate" else range(len(self._tasks))
+            tasks = np.tile(trained, (len(tasks), 1))
         return self._question(tasks, batch["target"].cpu().numpy())
 
     def bonus(self, batch: Batch) -> Tensor:
@@ -215,6 +251,8 @@ class Agent(Player):
 
     def save(self, folder: Path) -> None:
         save_weights(folder / WEIGHTS_FILE, _KIND, self.online.state_dict(), asdict(self.shape))
+        if self.settings.export_replay and self.settings.steps:
+            export_replays(folder / REPLAY_FILE, self.replays, self.model_replay)
 
     def load(self, path: Path) -> None:
         tensors, shape = load_weights(path, _KIND)

@@ -91,6 +91,15 @@ class Rollouts(ABC):
         self.surrogate.restore(state["surrogate"])
         self.shortlist = {self._space.node_at(at).tree.key: cost for at, cost in state["shortlist"]}
 
+    def _fitted(
+        self, states: np.ndarray, values: np.ndarray, updates: int, rng: np.random.Generator
+    ) -> dict[str, float]:
+        losses = {"surrogate_loss": self.surrogate.fit(states, values, updates, rng)}
+        if self._method.log_details:
+            area, delay = self.surrogate.losses(states, values)
+            losses |= {"surrogate_area_loss": area, "surrogate_delay_loss": delay}
+        return losses
+
     def _states(self, trees: Sequence[Tree]) -> np.ndarray:
         return np.array([self._space.trees.observe(tree) for tree in trees])
 
@@ -126,7 +135,7 @@ class OnlineRollouts(Rollouts):
         numbers, values = self._archive.measured()
         if new := [self._archive.tree(number) for number in numbers[len(self._known) :]]:
             self._known = np.concatenate([self._known, self._states(new)])
-        return {"surrogate_loss": self.surrogate.fit(self._known, values, updates, rng)}
+        return self._fitted(self._known, values, updates, rng)
 
     def roll_out(self, step: int, rng: np.random.Generator) -> None:
         s, agent = self._settings, self._agent
@@ -175,11 +184,11 @@ class PretrainedRollouts(Rollouts):
         values = archive.relative([(tree, archive.targets_ns) for tree in trees])
         held = min(max(2, round(self._settings.held_out * len(trees))), len(trees) - 1)
         held_out, fitted = np.split(rng.permutation(len(trees)), [held])
-        loss = self.surrogate.fit(states[fitted], values[fitted], self._settings.updates, rng)
+        losses = self._fitted(states[fitted], values[fitted], self._settings.updates, rng)
         predicted = self.surrogate.predict(states)[held_out]
         for i, name in enumerate(("area_correlation", "delay_correlation")):
             self.scores[name] = rank_correlation(predicted[:, i], values[held_out, i])
-        return {"surrogate_loss": loss}
+        return losses
 
     def save(self, folder: Path) -> None:
         super().save(folder)

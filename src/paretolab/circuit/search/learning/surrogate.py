@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.special import huber
 from torch import Tensor, nn
 
 from paretolab.circuit.search.learning.encoders import Residual
@@ -78,6 +79,11 @@ class Surrogate:
                 decays = self.updates // s.decay_every
                 self._optimiser.set_learning_rate(s.learning_rate * s.decay**decays)
         return loss
+
+    def losses(self, states: np.ndarray, values: np.ndarray) -> list[float]:
+        """Of area and of delay, which `fit` lowers the mean of."""
+        errors = (self.predict(states) - values) / self._network.deviation.cpu().numpy()
+        return [float(huber(1.0, column).mean()) for column in errors.T]
 
     @torch.no_grad()
     def predict(self, states: np.ndarray) -> np.ndarray:

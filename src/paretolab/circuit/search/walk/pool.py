@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,8 @@ class Member:
     cost: float
     visits: int = 1
     """One for being found, and one for each restart."""
+    diverse: bool = False
+    """Whether it came in for its distance from the others, and not as the best so far."""
 
 
 class Pool:
@@ -32,7 +35,8 @@ class Pool:
     def offer(self, node: Node, cost: float) -> bool:
         admitted = self._admits(node, cost)
         if admitted:
-            self.members = [*self.members, Member(node, cost)][-self.settings.pool :]
+            newcomer = Member(node, cost, diverse=cost >= self.best_cost + _TIE)
+            self.members = [*self.members, newcomer][-self.settings.pool :]
             self.best_cost = min(self.best_cost, cost)
         return admitted
 
@@ -85,8 +89,14 @@ class Pool:
         distances = np.sqrt(squares[:, None] + squares - 2 * states @ states.T)
         return float(distances.sum() / max(len(states) * (len(states) - 1), 1))
 
+    def as_json(self) -> list[dict[str, Any]]:
+        return [
+            {"cost": m.cost, "visits": m.visits, "diverse": m.diverse, **m.node.tree.as_json()}
+            for m in self.members
+        ]
+
     def state(self) -> State:
-        members = [(member.node.state, member.cost, member.visits) for member in self.members]
+        members = [(m.node.state, m.cost, m.visits, m.diverse) for m in self.members]
         return {"members": members, "best_cost": self.best_cost}
 
     def restore(self, state: State, space: Space) -> None:

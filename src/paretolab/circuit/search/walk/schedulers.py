@@ -11,6 +11,7 @@ from paretolab.storage.checkpoint import State
 _SPARSEST_STEP = 0.1, 1 / 3
 _META_STEP = 0.05, 1 / 6
 """Of area weight, and as a share of the delay band."""
+_NAMES = {-1: "down", 0: "stay", 1: "up"}
 
 
 def occupancy(front: np.ndarray, parts: int) -> np.ndarray:
@@ -27,6 +28,8 @@ class Scheduler:
 
     def __init__(self, first: int | None = None, every: int = 1) -> None:
         self.first, self._every = first, every
+        self.statistics: dict[str, float] = {}
+        """Of its last turn."""
 
     def due(self, episodes: int) -> bool:
         first = self.first
@@ -76,7 +79,7 @@ class Sparsest(Scheduler):
 
 
 class Meta(Scheduler):
-    """Moves one task down, not at all, or up; or when `factored`, every task down or up.
+    """Moves one task in one of the `directions`; or when `factored`, every task down or up.
 
     With a learning rate, each choice is rewarded with the hypervolume gained until the next.
     Without one, choices are uniform.
@@ -90,9 +93,11 @@ class Meta(Scheduler):
         rng: np.random.Generator,
         first: int = 1,
         every: int = 1,
+        directions: tuple[int, ...] = (-1, 0, 1),
     ) -> None:
         super().__init__(first, every)
-        self._factored, self._shape = factored, (tasks, 2) if factored else (1, 3 * tasks)
+        self._factored, self._directions = factored, (-1, 1) if factored else directions
+        self._shape = (tasks, 2) if factored else (1, len(directions) * tasks)
         self._pending: tuple[np.ndarray, np.ndarray, float] | None = None
         self.chooser = None
         if learning_rate:
@@ -109,19 +114,24 @@ class Meta(Scheduler):
     ) -> None:
         features = np.log1p(occupancy(front, len(tasks)).ravel())
         chances = np.full(self._shape, 1 / self._shape[1])
+        self.statistics = {}
+        if self._pending:
+            seen, picked, before = self._pending
+            self.statistics["meta_reward"] = hypervolume - before
+            if self.chooser:
+                self.statistics["meta_loss"] = self.chooser.learn(
+                    seen, picked, hypervolume - before
+                )
         if self.chooser:
-            if self._pending:
-                seen, picked, before = self._pending
-                self.chooser.learn(seen, picked, hypervolume - before)
             chances = self.chooser.chances(features)
+        for task, row in enumerate(chances.reshape(len(tasks), -1).tolist()):
+            for direction, chance in zip(self._directions, row, strict=True):
+                self.statistics[f"meta_probability_{task}_{_NAMES[direction]}"] = chance
         picks = np.array([rng.choice(len(row), p=row) for row in chances])
         self._pending = features, picks, hypervolume
-        if self._factored:
-            for task, pick in zip(tasks, picks.tolist(), strict=True):
-                task.move(2 * pick - 1, *_META_STEP)
-        else:
-            number, pick = divmod(int(picks[0]), 3)
-            tasks[number].move(pick - 1, *_META_STEP)
+        one = divmod(int(picks[0]), len(self._directions))
+        for task, pick in enumerate(picks.tolist()) if self._factored else [one]:
+            tasks[task].move(self._directions[pick], *_META_STEP)
 
     def state(self) -> State:
         return {"pending": self._pending, "chooser": self.chooser and self.chooser.state()}
@@ -136,7 +146,8 @@ def scheduler_for(settings: MultiTaskSettings, rng: np.random.Generator) -> Sche
     name, timing = settings.scheduler, (settings.schedule_from, settings.schedule_every)
     if name.startswith("meta"):
         rate = None if name.endswith("random") else settings.meta_learning_rate
-        return Meta(len(settings.tasks), "factored" in name, rate, rng, *timing)
+        directions = (-1, 0, 1) if settings.meta_actions == 3 else (-1, 1)
+        return Meta(len(settings.tasks), "factored" in name, rate, rng, *timing, directions)
     if name == "fixed":
         return Scheduler()
     return Anywhere(*timing) if name == "random" else Sparsest(*timing)

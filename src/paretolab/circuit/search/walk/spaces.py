@@ -46,6 +46,11 @@ class Space(ABC):
     def outcomes(self, node: Node, action: int) -> list[Node]:
         """Where an allowed action may lead. The search takes the cheapest."""
 
+    def parts(self, step_from: Node, action: int, following: Node) -> tuple[int, int]:
+        """The column that an action changed, and the edit that it made there."""
+        column, choice = divmod(action, self.choices)
+        return column, choice % EDITS
+
     @abstractmethod
     def _allowed(self, tree: Tree, state: np.ndarray) -> np.ndarray: ...
 
@@ -69,8 +74,15 @@ class ColumnSpace(Space):
     choices = 1
 
     def outcomes(self, node: Node, action: int) -> list[Node]:
-        edits = np.flatnonzero(self.trees.allowed(node.tree).reshape(-1, EDITS)[action]).tolist()
+        edits = self._edits(node, action)
         return [self.node(self.trees.step(node.tree, EDITS * action + edit)) for edit in edits]
+
+    def parts(self, step_from: Node, action: int, following: Node) -> tuple[int, int]:
+        keys = [outcome.tree.key for outcome in self.outcomes(step_from, action)]
+        return action, self._edits(step_from, action)[keys.index(following.tree.key)]
+
+    def _edits(self, node: Node, column: int) -> list[int]:
+        return np.flatnonzero(self.trees.allowed(node.tree).reshape(-1, EDITS)[column]).tolist()
 
     def _allowed(self, tree: Tree, state: np.ndarray) -> np.ndarray:
         return np.asarray(self.trees.allowed(tree).reshape(-1, EDITS).any(axis=1))

@@ -22,6 +22,12 @@ class SearchTask:
     def weights(self) -> np.ndarray:
         return weights_of(self.area_weight)
 
+    def hold_weights(self) -> None:
+        self.weight_band = self.area_weight, self.area_weight
+
+    def hold_target(self) -> None:
+        self.band_ns = self.targets_ns[0], self.targets_ns[0]
+
     def place(self, area_weight: float, target_ns: float) -> bool:
         """Go as near as the bands allow, and tell whether that is a change."""
         before = self.area_weight, self.targets_ns
@@ -36,6 +42,10 @@ class SearchTask:
         return direction != 0 and self.place(
             self.area_weight + direction * weight_step, self.targets_ns[0] + direction * step_ns
         )
+
+
+def curve_name(name: str, task: int, tasks: int) -> str:
+    return f"task_{task}_{name}" if tasks > 1 else name
 
 
 def make_tasks(

@@ -1,0 +1,124 @@
+"""Monitoring's jobs on short episodes, for an estimate of their cost."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from paretolab.monitoring.constants import EXPERT, SENSING_INTERVAL
+from paretolab.monitoring.learning.features import TARGET_FEATURES, TARGET_TRACKING_FEATURES
+from paretolab.monitoring.methods import MonitoringMethod, Ppo
+from paretolab.monitoring.scoring.metrics import play
+from paretolab.monitoring.world.sampling import scored_scenarios, training_capacity
+from paretolab.monitoring.world.scenarios import Scenario, Site
+from paretolab.monitoring.world.tables import read_site
+from paretolab.study.context import Context
+from paretolab.study.method import Method
+from paretolab.study.rehearser import Rehearser
+
+if TYPE_CHECKING:
+    from paretolab.monitoring.domain import Monitoring
+
+_FEW = 2
+"""Scenarios, and demonstrations."""
+_QUICK_ROUND_FLOATS = 6_000_000
+"""In the widest layer of a round's decisions."""
+
+
+class MonitoringRehearser(Rehearser["Monitoring"]):
+    def dataset(self, name: str) -> None:
+        r, study = self.rehearsal, self.study
+        total = study.training.demonstrations if name == EXPERT else study.problem.scenarios
+
+        def build(count: int, context: Context) -> None:
+            self._small(count).build_dataset(name, context)
+
+        r.run(partial(build, _FEW))
+        r.seconds += r.probe(total, build, _FEW).per_unit * total
+
+    def train(self, method: Method) -> None:
+        if not isinstance(method, Ppo):
+            return super().train(method)
+        r, study = self.rehearsal, self._small(_FEW)
+        budgets = {n: getattr(method, n) for n in ("cloning_steps", "relabelling_steps", "steps")}
+        widest, kept = self._floats_of_a_decision(method)
+        decisions = max(_QUICK_ROUND_FLOATS // widest, 2)
+        environments = min(method.environments, decisions)
+        shape = {"environments": environments}
+        shape["rollout_steps"] = min(max(decisions // environments, 1), method.rollout_steps)
+
+        def train(changes: dict[str, Any], context: Context) -> None:
+            method.model_copy(update=dict.fromkeys(budgets, 0) | changes).train(study, context)
+
+        def one_update(size: int, context: Context) -> None:
+            train({"steps": 1, "environments": size, "rollout_steps": 1, "passes": 1}, context)
+
+        r.run(partial(one_update, 1))
+        if decisions < method.batch_size:
+            r.probe_memory(min(method.batch_size, method.round_steps), one_update, decisions // 2)
+        r.needs_more(2 * 4 * kept * method.round_steps / 2**20)  # as a list, and stacked
+        for name, steps in budgets.items():
+            whole_rounds = -(-steps // method.round_steps) * method.round_steps
+            r.seconds += r.pace(partial(train, shape | {name: whole_rounds})) if steps else 0
+
+    def evaluate(self, method: Method) -> None:
+        assert isinstance(method, MonitoringMethod)
+        r, study, problem = self.rehearsal, self.study, self.study.problem
+        main, cases = problem.cases()[0], problem.cases()
+        brief = {"budget": 0.5, "targets": [main.targets], "speeds": [main.slowness]}
+        first = self._small(_FEW, **brief).model_copy(update={"animation_frames": 0})
+        r.run(partial(first.evaluate, method))
+
+        watcher = method.watcher(r.context.trained)
+        _, (scenario,) = next(scored_scenarios(self._small(1).problem, self._site()))
+
+        def playing(played: Scenario, every: int | None, count: int, context: Context) -> None:
+            play(watcher, [played] * count, context.rng("rehearsal"), every)
+
+        def walk(distance: int, context: Context) -> None:
+            playing(replace(scenario, budget=distance), None, 1, context)
+
+        # A large network has no time for a whole episode.
+        whole_s = r.probe(max(round(scenario.budget), 1), walk).at(scenario.budget)
+        short = replace(scenario, budget=scenario.budget / max(whole_s, 1))
+        scored, plain = (
+            r.probe(problem.scenarios, partial(playing, short, every)).at(problem.scenarios)
+            for every in (study.field_every, None)
+        )
+        sizes = sum(case.targets / main.targets if main.targets else 1 for case in cases)
+        others = len(method.variants(r.context.trained)) + (not problem.tracks)
+        r.seconds += (sizes * scored + others * plain) * scenario.budget / short.budget
+        if study.animation_frames:
+            r.seconds += whole_s + r.shared("animation", partial(self._animation_s, scenario))
+
+    def _animation_s(self, scenario: Scenario) -> float:
+        from paretolab.monitoring.planning.baselines import RandomWalk
+        from paretolab.monitoring.scoring.animation import animate
+
+        def draw(frames: int, context: Context) -> None:
+            animate(context, RandomWalk(), scenario, context.rng("animation"), frames)
+
+        frames = min(self.study.animation_frames, round(scenario.budget / SENSING_INTERVAL))
+        draw(1, self.rehearsal.context)
+        return self.rehearsal.probe(max(frames, 1), draw, 4).at(frames)
+
+    def _floats_of_a_decision(self, method: Ppo) -> tuple[int, int]:
+        """In the network's widest layer, and in the observation that a round keeps."""
+        network, capacity = method.network, training_capacity(self.study.training, self._site())
+        view = min(network.view or capacity.nodes, capacity.nodes)
+        features = capacity.targets * (
+            TARGET_FEATURES + network.tracking * TARGET_TRACKING_FEATURES
+        )
+        frame = network.width if network.reuse_frames else features
+        encoded = 1 if network.reuse_frames else network.frames + 1
+        widest = view * encoded * capacity.targets * network.width
+        return widest, view * (features + network.frames * frame + network.eigenvectors)
+
+    def _site(self) -> Site:
+        return read_site(self.study.problem, self.rehearsal.context.files)
+
+    def _small(self, count: int, **of_problem: Any) -> Monitoring:
+        problem = self.study.problem.model_copy(update={"scenarios": count, **of_problem})
+        training = self.study.training.model_copy(update={"demonstrations": count})
+        return self.study.model_copy(update={"problem": problem, "training": training})

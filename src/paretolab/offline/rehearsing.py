@@ -1,0 +1,82 @@
+"""The offline domain's jobs with a few gradient steps, for an estimate of their cost."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from paretolab.offline.learning.settings import SacSettings
+from paretolab.offline.methods import NetworkMethod
+from paretolab.study.context import Context
+from paretolab.study.method import Method
+from paretolab.study.rehearser import Rehearser
+
+if TYPE_CHECKING:
+    from paretolab.offline.domain import Offline
+
+_PASSES_IN_SAC = 4
+"""A step of SAC costs about as much as this many of cloning, at one batch size."""
+_FIRST_STEPS = 20
+
+
+class OfflineRehearser(Rehearser["Offline"]):
+    def dataset(self, name: str) -> None:
+        if name != "dynamics":
+            return super().dataset(name)
+
+        def fit(steps: int, context: Context) -> None:
+            self._fitting("model", steps).build_dataset(name, context)
+
+        r, total = self.rehearsal, self.study.off_policy.model.steps
+        r.run(partial(fit, min(_FIRST_STEPS, total)))
+        r.seconds += r.probe(total, fit, _FIRST_STEPS).per_unit * total
+
+    def train(self, method: Method) -> None:
+        if not isinstance(method, NetworkMethod):
+            return super().train(method)
+        r, alone, more = self.rehearsal, dict[str, Any](checkpoints=[]), 0.0
+        if isinstance(method, SacSettings) and method.steps:
+            alone |= {"pretrain_steps": 0, "cloning_every": None}
+            cloned = method.all_cloning_steps * method.cloning_batch_size
+            more = cloned / (_PASSES_IN_SAC * method.steps * method.batch_size)
+        first = method.model_copy(update=alone | {"steps": min(method.steps, 1)})
+        r.run(partial(first.train, self.study))
+        r.seconds += (1 + more) * r.pace(partial(method.model_copy(update=alone).train, self.study))
+
+    def evaluate(self, method: Method) -> None:
+        whole = partial(super().evaluate, method)
+        self.rehearsal.once(["evaluate", _kind_of_policy(method)], whole)
+
+    def ope(self, method: Method) -> None:
+        r, settings, policies = self.rehearsal, self.study.off_policy, 1
+        if isinstance(method, NetworkMethod):
+            policies += len(set(method.checkpoints))
+            method = method.model_copy(update={"checkpoints": []})
+
+        def fit(steps: int, context: Context) -> None:
+            alone = {"estimators": ["fqe"], "resamples": 20, "true_rollouts": 1}
+            self._fitting("fqe", steps, **alone).ope(method, context)
+
+        def fit_seconds() -> float:
+            return r.probe(settings.fqe.steps, fit, _FIRST_STEPS).per_unit * settings.fqe.steps
+
+        def measure() -> None:
+            r.run(partial(self._fitting("fqe", _FIRST_STEPS).ope, method))
+            if {"fqe", "dr", "wdr"} & set(settings.estimators):
+                r.seconds += r.shared("fqe", fit_seconds)
+
+        r.once(["ope", _kind_of_policy(method)], measure)
+        r.seconds *= policies
+
+    def _fitting(self, fit: str, steps: int, **others: Any) -> Offline:
+        settings = self.study.off_policy
+        shorter = getattr(settings, fit).model_copy(update={"steps": steps})
+        changed = settings.model_copy(update={fit: shorter, **others})
+        return self.study.model_copy(update={"off_policy": changed})
+
+
+def _kind_of_policy(method: Method) -> object:
+    """Policies of one kind cost the same to run."""
+    if isinstance(method, NetworkMethod):
+        return [method.hidden, method.weights]
+    return [repr(type(method)), method.as_json()]

@@ -1,0 +1,1 @@
+"""What a config would cost, from a rehearsal of each distinct job."""
