@@ -15,6 +15,7 @@ from typer.main import get_command
 
 import paretolab.api.studies
 import paretolab.design.run
+import paretolab.pipeline.estimating.estimate
 import paretolab.pipeline.run
 from paretolab.cli.main import app, main
 from paretolab.io.yaml_file import read_yaml
@@ -60,6 +61,7 @@ def checkout(tmp_path, monkeypatch):
 
     for module in (paretolab.pipeline.run, paretolab.design.run):
         monkeypatch.setattr(module, "run_workflow", plan)
+    monkeypatch.setattr(paretolab.pipeline.estimating.estimate, "estimate", plan)
 
 
 def test_every_kind_of_command_is_found():
