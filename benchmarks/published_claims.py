@@ -62,8 +62,8 @@ def circuit(results: paretolab.Results, folder: Path) -> None:
 def offline(results: paretolab.Results, study: str) -> None:
     reached = scores(results, study, "fresh-targets", "success_rate")
     verdict(f"{study}, targets reached, sac over uniform", reached["sac"], reached["uniform"])
-    learners = results.runs.query("study == @study and algorithm in ('sac', 'cql')").method.unique()
-    estimates = results.ope.query("study == @study and method in @learners")
+    runs = results.runs.query("study == @study and algorithm in ('sac', 'cql')")
+    estimates = results.ope.merge(runs[["study", "method", "seed"]])
     print(f"{study}, means:", {name: round(own.mean(), 3) for name, own in reached.items()})
     for estimator in ("pdis_trimmed", "fqe"):
         own = estimates[estimates.estimator == estimator]

@@ -76,3 +76,15 @@ def test_what_one_job_measured_the_next_takes_over(new, clock):
     assert (first.seconds, second.seconds, clock.now) == (3, 3, 3)
     assert [first.shared("tree", lambda: 1.5), second.shared("tree", lambda: 9)] == [1.5, 1.5]
     assert second.seconds == 3
+
+
+@pytest.mark.parametrize(("update_s", "batch_size"), [(0.3, 64), (0.03, 256)])
+def test_cheap_steps_before_the_first_update_do_not_set_the_pace(new, clock, update_s, batch_size):
+    def work(context):
+        for step in range(1, 10_001):
+            clock.now += 0.003 + update_s * (step >= batch_size)
+            context.recorder.progress(step, 10_000)
+
+    rehearsal = new()
+    rehearsal.run(work)
+    assert rehearsal.seconds == pytest.approx(10_000 * (update_s + 0.003), rel=0.05)

@@ -42,14 +42,14 @@ class CircuitRehearser(Rehearser["Circuit"]):
         if not isinstance(method, WalkSettings):
             return super().train(method)
         steps, trees = _steps_and_trees(method)
+        r.seconds += trees * self._synthesis_s(1 if method.tasks else None)
         if isinstance(method, AgentSettings) and method.is_large():
             updates = max(len(method.tasks), 1) * method.updates_per_step / method.update_every
-            key = ["resnet18", method.width, method.batch_size, method.stage_limit]
+            key = ["resnet18", method.width, method.batch_size, method.stage_limit, method.device]
             r.seconds += steps * updates * r.shared(key, partial(self._update_s, method))
         else:
-            r.run(partial(method.train, self._on_direct))
+            r.run(partial(_warmed_up(method).train, self._on_direct))
             r.has_results = True  # the test is tried on Wallace's tree
-        r.seconds += trees * self._synthesis_s(1 if method.tasks else None)
         if method.test_every:
             tests = steps // (method.test_every * method.episode_steps)
             r.seconds += tests * method.test_designs * self._synthesis_s(method.test_targets)
@@ -133,6 +133,13 @@ class CircuitRehearser(Rehearser["Circuit"]):
         r = self.rehearsal
         r.probe_memory(method.batch_size, update, 4)
         return r.probe(method.batch_size, update, 2).at(method.batch_size)
+
+
+def _warmed_up(method: WalkSettings) -> WalkSettings:
+    """A model-based search's first steps show nothing of its later fits and rollouts."""
+    if isinstance(method, DqnSettings) and isinstance(surrogate := method.surrogate, ModelBased):
+        return method.model_copy(update={"surrogate": surrogate.model_copy(update={"warm_up": 1})})
+    return method
 
 
 def _steps_and_trees(method: WalkSettings) -> tuple[float, float]:

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from paretolab.monitoring.domain import Monitoring
 
 _FEW = 2
-"""Scenarios, and demonstrations."""
+"""Scenarios."""
+_MOST_DEMONSTRATIONS = 128
 _QUICK_ROUND_FLOATS = 6_000_000
 """In the widest layer of a round's decisions."""
 
@@ -29,7 +30,11 @@ _QUICK_ROUND_FLOATS = 6_000_000
 class MonitoringRehearser(Rehearser["Monitoring"]):
     def dataset(self, name: str) -> None:
         r, study = self.rehearsal, self.study
-        total = study.training.demonstrations if name == EXPERT else study.problem.scenarios
+        if name == EXPERT:
+            r.run(partial(self._small(_FEW).build_dataset, name))
+            r.seconds *= self._more_demonstrations()
+            return
+        total = study.problem.scenarios
 
         def build(count: int, context: Context) -> None:
             self._small(count).build_dataset(name, context)
@@ -38,12 +43,18 @@ class MonitoringRehearser(Rehearser["Monitoring"]):
         r.seconds += r.probe(total, build, _FEW).per_unit * total
 
     def train(self, method: Method) -> None:
-        if not isinstance(method, Ppo):
-            return super().train(method)
         r, study = self.rehearsal, self._small(_FEW)
+        if not isinstance(method, Ppo):
+            r.run(partial(method.train, study))
+            r.seconds *= self._more_demonstrations() if EXPERT in r.context.datasets else 1
+            return
+        from paretolab.rl.weights import choose_device
+
         budgets = {n: getattr(method, n) for n in ("cloning_steps", "relabelling_steps", "steps")}
         widest, kept = self._floats_of_a_decision(method)
         decisions = max(_QUICK_ROUND_FLOATS // widest, 2)
+        if choose_device(method.device).type == "cuda":  # where few take nearly as long as many
+            decisions = max(method.batch_size, method.environments)
         environments = min(method.environments, decisions)
         shape = {"environments": environments}
         shape["rollout_steps"] = min(max(decisions // environments, 1), method.rollout_steps)
@@ -115,10 +126,14 @@ class MonitoringRehearser(Rehearser["Monitoring"]):
         widest = view * encoded * capacity.targets * network.width
         return widest, view * (features + network.frames * frame + network.eigenvectors)
 
+    def _more_demonstrations(self) -> float:
+        return max(self.study.training.demonstrations / _MOST_DEMONSTRATIONS, 1)
+
     def _site(self) -> Site:
         return read_site(self.study.problem, self.rehearsal.context.files)
 
     def _small(self, count: int, **of_problem: Any) -> Monitoring:
         problem = self.study.problem.model_copy(update={"scenarios": count, **of_problem})
-        training = self.study.training.model_copy(update={"demonstrations": count})
+        few = min(self.study.training.demonstrations, _MOST_DEMONSTRATIONS)
+        training = self.study.training.model_copy(update={"demonstrations": few})
         return self.study.model_copy(update={"problem": problem, "training": training})

@@ -40,6 +40,8 @@ class OfflineRehearser(Rehearser["Offline"]):
             cloned = method.all_cloning_steps * method.cloning_batch_size
             more = cloned / (_PASSES_IN_SAC * method.steps * method.batch_size)
         first = method.model_copy(update=alone | {"steps": min(method.steps, 1)})
+        if isinstance(first, SacSettings):
+            first = first.model_copy(update={"pretrain_steps": 0})
         r.run(partial(first.train, self.study))
         r.seconds += (1 + more) * r.pace(partial(method.model_copy(update=alone).train, self.study))
 

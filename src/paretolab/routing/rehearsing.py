@@ -39,6 +39,8 @@ class RoutingRehearser(Rehearser["Routing"]):
             method.model_copy(update=short).train(self.study, context)
 
         share = _QUICK_STEP_MB / max(method.batch_mb(max(sizes) + 1), _QUICK_STEP_MB)
+        if _on_gpu(method):  # where a small batch takes nearly as long as a large one
+            share = 1
         batch_size, turns = max(round(share * method.batch_size), 1), min(len(sizes), method.steps)
         r.run(partial(train, turns, 1))
         r.probe_memory(method.batch_size, partial(train, turns), max(batch_size // 2, 1))
@@ -74,9 +76,21 @@ class RoutingRehearser(Rehearser["Routing"]):
         is_plain_model = isinstance(method, ModelMethod) and not method.weights
         shape = method.as_json()
         r.once(
-            ["evaluate", shape["model"] if is_plain_model else [repr(type(method)), shape]], measure
+            [
+                "evaluate",
+                [shape["model"], shape["device"]]
+                if is_plain_model
+                else [repr(type(method)), shape],
+            ],
+            measure,
         )
 
     def _tested_on(self, instances: int) -> Routing:
         test = self.study.test.model_copy(update={"instances": instances})
         return self.study.model_copy(update={"test": test})
+
+
+def _on_gpu(method: ModelMethod) -> bool:
+    from paretolab.rl.weights import choose_device
+
+    return choose_device(method.device).type == "cuda"

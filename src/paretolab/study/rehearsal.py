@@ -3,6 +3,7 @@
 import json
 import resource
 import sys
+from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -32,8 +33,9 @@ def processor_seconds() -> float:
 
 
 def peak_mb() -> float:
+    """Of this process or of a program that it ran, which on Linux starts at its parent's."""
     used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_maxrss for usage in used) / (2**20 if sys.platform == "darwin" else 2**10)
+    return max(usage.ru_maxrss for usage in used) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 class Line(NamedTuple):
@@ -153,10 +155,11 @@ class _Pace:
             work(self._context)
 
     def whole_s(self) -> float:
-        """By the later steps, since the first ones warm up."""
+        """By the later steps. The first ones warm up, or learn nothing until a replay fills."""
         if not (marks := self._marks)[1:]:
             return 0.0
-        start = marks[(len(marks) - 1) // 3] if self.stopped else marks[0]
+        later = marks[0][0] + self.stopped * (marks[-1][0] - marks[0][0]) / 2
+        start = marks[min(bisect_left(marks, (later,)), len(marks) - 2)]
         return (marks[-1][0] - start[0]) / (marks[-1][1] - start[1])
 
     def _mark(self, share: float) -> None:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from project import CHECKOUT
 
-from paretolab import evaluate_policy
+from paretolab import evaluate_policy, read_log
 from paretolab.ope.episodes import Episodes
 from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimation import assess
@@ -135,3 +135,16 @@ def test_wis_lies_among_the_logged_returns_and_inside_its_interval(seed, count, 
     wis = assess(estimand, SAMPLING, seed).estimates["wis"]
     assert estimand.logged_returns.min() - 1e-9 <= wis.value <= estimand.logged_returns.max() + 1e-9
     assert wis.low <= wis.value <= wis.high
+
+
+def test_the_trimmed_estimate_of_the_uniform_swimmer_lies_among_the_logged_returns(public_data):
+    log = read_log(public_data / "jellyfish/expert_pretrain.txt").episodes
+    found = evaluate_policy(
+        public_data / "jellyfish/expert_pretrain.txt",
+        "uniform",
+        estimators=["pdis_trimmed"],
+        kind="swimmer",
+    )
+    returns = log.returns(0.99, found.horizon)
+    assert found.horizon > 30
+    assert returns.min() <= found.estimates["pdis_trimmed"].value <= returns.max()

@@ -40,7 +40,10 @@ def test_endless_training_of_a_users_method_is_cut_short_and_nothing_is_written(
 
 @pytest.mark.parametrize(
     ("settings", "status", "message"),
-    [({"numbers": "words.txt"}, 2, "dataset/toy/numbers: words.txt, line 1"), ({}, 1, "the walker tripped")],
+    [
+        ({"numbers": "words.txt"}, 2, "dataset/toy/numbers: words.txt, line 1"),
+        ({}, 1, "the walker tripped"),
+    ],
 )
 def test_mistake_or_crash_names_its_job(project, settings, status, message):
     (project.folder / "words.txt").write_text("one two")

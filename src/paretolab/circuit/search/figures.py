@@ -51,6 +51,7 @@ def draw_states(moments: Sequence[tuple[int, np.ndarray]], path: Path) -> None:
                 axes.set_title(f"Step {step}" + f", task {task}" * (tasks > 1), loc="left", size=9)
                 axes.grid(visible=False)
         for axes in grid[-1]:
+            axes.set_xticks(range(0, columns, max(1, columns // 8)))
             axes.set_xlabel("Column")
         drawn.suptitle("Adders by column and stage, first stage on top. Darker is more.", size=10)
 

@@ -13,6 +13,8 @@ from paretolab.pipeline.planning.plan import Plan, make_plan
 from paretolab.storage.layout import Job
 from paretolab.storage.progress import duration
 
+_MOST_CORES = 4
+"""By default, as this may be a login node, and more would measure the same things side by side."""
 _SUPERVISION_S = 0.5
 """What the workflow adds to each job."""
 _SUMMARY = Cost(seconds=4.0, memory_mb=300)
@@ -29,7 +31,8 @@ def estimate(config: Path, directory: Path, cores: int | None, say: Callable[[st
         plan = make_plan(data, config)
         for note in plan.notes:
             say(note)
-        costs = Rehearsals(plan, Path(scratch)).run(cores or os.cpu_count() or 1, say)
+        cores = cores or min(os.cpu_count() or 1, _MOST_CORES)
+        costs = Rehearsals(plan, Path(scratch)).run(cores, say)
     return cost_table(plan, costs)
 
 

@@ -59,6 +59,7 @@ def test_targets_that_abc_ignores_get_a_note_and_act_once_spread(
     delays = evaluator.measure(wallace(bench.heap.heights), IDLE)[:, 1].tolist()
     if spread_out:
         assert delays[0] < delays[1] < delays[2] and not context.recorder.notes
+        assert baselines.delay_range_ns == [0.8, 1.99]
     else:
         assert len(set(delays)) == 1
         assert "0.8, 1.2, 1.99 ns give Wallace's tree the same" in context.recorder.notes[0]

@@ -18,7 +18,8 @@ from paretolab.circuit.timing.power import power_mw
 @dataclass(frozen=True)
 class Baselines:
     delay_range_ns: list[float]
-    """What Wallace's tree takes at the tightest and at the loosest target."""
+    """What Wallace's tree takes at the tightest and at the loosest target, or the ends of a list
+    of targets that is spread. Default targets, bands and sweeps come from it."""
     targets_ns: list[float]
     wallace: list[list[float]]
     """Area and delay at each target."""
@@ -50,17 +51,21 @@ class Baselines:
 
 
 def measure_baselines(
-    bench: Bench, evaluator: Evaluator, targets_ns: Sequence[float] | None
+    bench: Bench,
+    evaluator: Evaluator,
+    targets_ns: Sequence[float] | None,
+    listed_ns: Sequence[float] = (),
 ) -> Baselines:
     tree = wallace(bench.heap.heights)
     ends = evaluator.measure(tree, [AT_ONCE_NS, NO_HURRY_NS])
     (_, fastest), (area, slowest) = ends.min(axis=0).tolist(), ends.max(axis=0).tolist()
-    targets = targets_ns or [round(fastest + x * (slowest - fastest), 4) for x in (0.05, 0.4)]
+    low, high = (listed_ns[0], listed_ns[-1]) if listed_ns else (fastest, slowest)
+    targets = targets_ns or [round(low + x * (high - low), 4) for x in (0.05, 0.4)]
     power = power_mw(evaluator.graph(tree, AT_ONCE_NS), bench.technology)
     # Generous enough to take in both ends of a refined front.
     reference = {"area": 1.5 * area, "delay": 1.25 * slowest, "power": 1.5 * power}
     return Baselines(
-        delay_range_ns=[fastest, slowest],
+        delay_range_ns=[low, high],
         targets_ns=list(targets),
         wallace=evaluator.measure(tree, targets).tolist(),
         reference={name: float(f"{value:.3g}") for name, value in reference.items()},

@@ -25,11 +25,13 @@ def evaluator_for(
 
 def build_baselines(bench: Bench, settings: Direct | Synthesis, context: Context) -> Baselines:
     spread: Spread = ()
+    listed_ns: tuple[float, ...] = ()
     if isinstance(settings, Synthesis) and (wanted := settings.spread_targets):
         plain, tree = evaluator_for(bench, settings, context.cache), wallace(bench.heap.heights)
-        spread = measure_spread(plain, tree, () if wanted is True else wanted)
+        listed_ns = () if wanted is True else wanted
+        spread = measure_spread(plain, tree, listed_ns)
     evaluator = evaluator_for(bench, settings, context.cache, spread)
-    baselines = measure_baselines(bench, evaluator, settings.targets_ns)
+    baselines = measure_baselines(bench, evaluator, settings.targets_ns, listed_ns)
     reference = dict(zip(("area", "delay"), settings.reference or (), strict=False))
     if isinstance(settings, Synthesis):
         advice = "" if spread else " Set evaluator.spread_targets to make them act."
