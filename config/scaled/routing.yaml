@@ -1,4 +1,4 @@
-# The scaled twin of published/routing: a hundredth of the comparison's episodes, a width of 32 and 2 layers. Rates are ten
+# The scaled twin of published/routing: 32,000 episodes for each run, a width of 32 and 2 layers. Rates are ten
 # times the published ones, and targets and temperatures move as much faster. docs/published.md has its results.
 studies:
   - name: scaled-tsp20
