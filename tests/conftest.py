@@ -25,9 +25,16 @@ if not cluster.is_running():
 
 
 def pytest_collection_modifyitems(items):
-    """The longest files go first, so that no core is left alone with one at the end."""
+    """The longest files go first, so that no core is left alone with one at the end. Those that
+    need no kernels follow, while the smoke test compiles them once for all."""
     longest = ("test_first_release.py", "test_smoke.py")
-    items.sort(key=lambda item: item.path.name not in longest)
+    without_kernels = {"workflow", "pipeline", "tracking", "storage", "report", "io"}
+
+    def place(item):
+        folder = item.path.relative_to(Path(__file__).parent).parts[0]
+        return item.path.name not in longest, folder not in without_kernels
+
+    items.sort(key=place)
 
 
 def missing(reason):

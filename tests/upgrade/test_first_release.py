@@ -132,11 +132,11 @@ def test_finished_work_stands_and_stopped_training_resumes(
     stored, examples, release, study, method
 ):
     project, now = stored.project, stored.project.manifests()
-    kept = [
-        key for key in stored.manifests if re.match(rf"(dataset|train|evaluate|ope)/{study}/", key)
-    ]
+    kept = [key for key in stored.manifests if re.match(rf"(dataset|train|evaluate)/{study}/", key)]
     assert len(kept) >= 3
     assert [now[key] for key in kept] == [stored.manifests[key] for key in kept]
+    wrong = [key for key in stored.manifests if key.startswith(f"ope/{study}/")]
+    assert all(now[key]["id"] != stored.manifests[key]["id"] for key in wrong)
 
     assert (
         "cannot resume"
@@ -157,7 +157,8 @@ def test_finished_work_stands_and_stopped_training_resumes(
     stopped, finished = f"{method}/seed-1", f"{method}/seed-0"
     assert (before[stopped].info.status, runs[stopped].info.status) == ("KILLED", "FINISHED")
     assert runs[stopped].data.tags["attempts"] == "2"
-    own = {k: v for k, v in before[finished].data.metrics.items() if not k.startswith("selection/")}
+    redone = re.compile("^selection/|pdis_trimmed")
+    own = {k: v for k, v in before[finished].data.metrics.items() if not redone.search(k)}
     assert runs[finished].data.metrics.items() >= own.items()
     history = project.client().get_metric_history(runs[stopped].info.run_id, resumed[0]["metric"])
     assert len(history) == sum(row["metric"] == resumed[0]["metric"] for row in resumed)
@@ -179,6 +180,8 @@ def test_its_results_are_reused_after_renames_sweeps_and_undone_edits(stored):
     project.config.write_text(json.dumps(config | {"tracking": "none"}))
     ran = direct.run(project).ran
     assert {key.partition("/")[0] for key in ran} <= {
+        "ope",  # for `pdis_trimmed`, which was wrong
+        "select",
         "collect",
         "pareto",
         "summarize",

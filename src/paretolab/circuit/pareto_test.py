@@ -36,7 +36,8 @@ def run_test(
     bench = Bench.open(problem, context.datasets["library"])
     evaluations, searched = read_trees(context.trained, problem.width)
     starts = _starts(bench, [tree for tree, _, _ in searched], settings)
-    spread = Baselines.read(context.datasets["baselines"]).spread
+    baselines = context.datasets.get("baselines")  # `direct` can be tested without
+    spread = Baselines.read(baselines).spread if baselines else ()
     candidates = evaluator_for(bench, evaluator, context.cache, spread).candidates(
         starts, settings, context
     )
