@@ -9,35 +9,17 @@ circuit_reference.py makes one. Fronts that the folder already holds are not des
 import argparse
 import json
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from circuit_problems import cases
 from circuit_speed import children_s
 from matplotlib.axes import Axes
 
 from paretolab.analysis.fronts import hypervolume, on_front
-from paretolab.circuit.problem import Datapath, Multiplier, VectorAdder
+from paretolab.circuit.problem import Datapath
 from paretolab.design.run import design
 from paretolab.io.figures import figure
-
-
-class Case(NamedTuple):
-    title: str
-    problem: Datapath
-    corner: tuple[float, float]
-
-
-PROBLEMS = (
-    Case("8-bit multiplier", Multiplier(bits=8, library="nangate45"), (700, 1.2)),
-    Case("16-bit multiplier", Multiplier(bits=16, library="nangate45"), (2600, 1.8)),
-    Case("32-bit multiplier", Multiplier(bits=32, library="nangate45"), (10_000, 3)),
-    Case(
-        "16 operands of 16 bits",
-        VectorAdder(operands=16, bits=16, library="nangate45"),
-        (2200, 1.4),
-    ),
-)
 
 
 def delivered(problem: Datapath, folder: Path) -> tuple[np.ndarray, float]:
@@ -69,8 +51,8 @@ def main() -> None:
     references = pd.concat(map(pd.read_csv, args.references))
     print("| problem | hypervolume | ratio | smallest | fastest | dominated | timing | minutes |")
     print("|---" * 8 + "|")
-    with figure(args.out / "fronts.png", 9, 6.6) as drawn:
-        for place, (title, problem, corner) in enumerate(PROBLEMS, 1):
+    with figure(args.out / "fronts.png", 11, 8.5) as drawn:
+        for place, (title, problem, corner, _) in enumerate(cases(args.out), 1):
             before = children_s()
             ours, miss = delivered(problem, args.out / problem.name)
             minutes = (children_s() - before) / 60
@@ -86,7 +68,7 @@ def main() -> None:
                 f"| {dominated} of {len(theirs)} | {miss:.2%} | {minutes:.1f} |",
                 flush=True,
             )
-            draw(drawn.add_subplot(2, 2, place), title, ours, theirs)
+            draw(drawn.add_subplot(3, 3, place), title, ours, theirs)
     print(f"The figure is {args.out / 'fronts.png'}.")
 
 

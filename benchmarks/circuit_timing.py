@@ -14,7 +14,8 @@ import numpy as np
 
 from paretolab.circuit.arithmetic.tree import TreeSpace, wallace
 from paretolab.circuit.export.rtl import tree_verilog
-from paretolab.circuit.library.bench import Bench, write_library
+from paretolab.circuit.library.bench import Bench
+from paretolab.circuit.library.preparing import write_library
 from paretolab.circuit.netlist.netlist import graph_of
 from paretolab.circuit.problem import GENERIC_LIBRARY, Multiplier, VectorAdder
 from paretolab.circuit.search.evaluators.cache import Cache
@@ -46,7 +47,7 @@ def differences(library: str, folder: Path) -> Iterator[float]:
         evaluator = SynthesisEvaluator(bench, Synthesis(kind="synthesis"), Cache(folder))
         rtl = tree_verilog(problem, bench.heap, tree)
         for netlist, verilog in evaluator.synthesise(rtl, TARGETS_NS):
-            own = timing_of(graph_of(netlist, bench.technology, bench.starts_ns))
+            own = timing_of(graph_of(netlist, bench.technology, bench.boundary))
             signed_off = sign_off(verilog, problem, bench.technology, bench.mapping_files)
             yield own.delay_ns / signed_off.delay_ns - 1
 

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from paretolab.circuit.library.bench import Bench, write_library
+from paretolab.circuit.library.bench import Bench
+from paretolab.circuit.library.needs import library_needs
+from paretolab.circuit.library.preparing import write_library
 from paretolab.io.sources import PUBLIC_FILES, locate
 
 
@@ -17,7 +19,7 @@ def open_bench(request, tmp_path_factory):
     def opened(problem):
         if any(name in PUBLIC_FILES for name in problem.library):
             request.getfixturevalue("public_data")
-        library = problem.library, problem.dont_use, problem.constraints.wire_load == "none"
+        library = repr(library_needs(problem))
         if library not in folders:
             folder = tmp_path_factory.mktemp("library")
             write_library(problem, list(map(locate, problem.library_files)), folder)
@@ -25,6 +27,6 @@ def open_bench(request, tmp_path_factory):
         technology = library, problem.constraints.model_dump_json(exclude={"arrival_ns"})
         if technology not in benches:
             benches[technology] = Bench.open(problem, folders[library])
-        return replace(benches[technology], problem=problem)
+        return replace(benches[technology], problem=problem.opened(folders[library]))
 
     return opened

@@ -13,6 +13,7 @@ from paretolab.storage.layout import Job
 OUT = "my $(design) 'é'"
 COMMAND = ["design", "multiplier", "--bits=5", "--signed", "--effort=quick", f"--out={OUT}"]
 COMMAND += ["--name=mac", "--arrival=a[4:2]=0.1", "--dont-use=XNOR*", "--max-delay=0.5"]
+COMMAND += ["--dont-use=NADN*"]
 JOB = Job.of_run("mac", "design", 0).at("evaluate")
 
 
@@ -44,7 +45,7 @@ def test_the_folder_holds_a_front_within_the_constraints(_designed_once, out):
         f"netlists/{path.name}" for path in (out / "netlists").iterdir()
     )
     assert not any("XNOR" in (out / row["file"]).read_text() for row in rows)
-    assert "set_input_delay 0.1 -clock virtual [get_ports {a[3]}]" in (
+    assert "set_input_delay 0.1 -clock virtual [get_ports {a[2] a[3] a[4]}]" in (
         (out / "constraints.sdc").read_text()
     )
     assert (out / "front.png").read_bytes().startswith(b"\x89PNG")
@@ -73,12 +74,23 @@ def test_a_second_call_only_puts_back_what_is_missing(out):
     assert (out / "netlists/notes.v").read_text() == "mine"
 
 
-def test_a_misspelt_cell_once_corrected_costs_no_second_design(out):
-    before = Project(out).manifests()
-    error = Project(out.parent).paretolab(*COMMAND, "--dont-use=NADN*", status=2).stderr
-    assert "'NADN*' matches no cell" in error
-    Project(out.parent).paretolab(*COMMAND)
-    assert Project(out).manifests() == before
+def test_the_report_names_the_smallest_netlist_that_meets_the_limit(_designed_once, out):
+    page, smallest = (out / "report.html").read_text(), front(out)[0]
+    assert f'Use <a href="{smallest["file"]}">' in page
+    assert "It is the smallest that meets 0.5 ns." in page
+    assert '<td class="text">Plain Yosys</td>' in page
+    for text in (page.replace("&#39;", "'"), _designed_once[1]):
+        assert "No cell matches the dont_use patterns 'NADN*'." in text
+
+
+def test_signed_ports_extend_their_sign(out, program):
+    (out / "user.v").write_text(
+        "module user; wire signed [23:0] wide; mac u (.a(-5'sd3), .b(5'sd5), .p(wide));"
+        'initial #1 $display("%0d", wide); endmodule'
+    )
+    sources = ["user.v", "cells.v", "netlists/mac_00.v"]
+    subprocess.run([program("iverilog"), "-o", "simulation", *sources], cwd=out, check=True)
+    assert subprocess.check_output(["vvp", "simulation"], cwd=out, text=True) == "-15\n"
 
 
 @pytest.mark.parametrize("name", ["constraints.sdc", "rtl/mac_01.v", "netlists/mac_99.v"])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from paretolab.circuit.library.reader import library_of
-from paretolab.circuit.library.syntax import parse_liberty
+from paretolab.circuit.library.liberty.reader import library_of
+from paretolab.circuit.library.liberty.syntax import parse_liberty
 from paretolab.circuit.library.tables import PINS
 from paretolab.circuit.library.technology import Technology
 from paretolab.circuit.netlist.graph import NONE
@@ -79,7 +79,8 @@ def nand_then_inverter(text, load_ff, arrivals_ns=(0, 0)):
     ins[0, :2], ins[1, 0], outs[:, 0] = (0, 1), 2, (2, 3)
     cells = technology.kernel_cell[[2, 0]]
     netlist = Netlist(cells, ins, outs, np.array([3]))
-    return graph_of(netlist, technology, technology.input_starts(arrivals_ns)), technology
+    boundary = technology.boundary(dict(zip("ab", arrivals_ns, strict=True)), ["y"])
+    return graph_of(netlist, technology, boundary), technology
 
 
 def _row(numbers):

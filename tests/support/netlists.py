@@ -29,7 +29,7 @@ def mapped(bench, relative_weight=1.0, tree=None, **options):
 
 
 def timing(bench, netlist):
-    return timing_of(graph_of(netlist, bench.technology, bench.starts_ns))
+    return timing_of(graph_of(netlist, bench.technology, bench.boundary))
 
 
 def computes_its_problem(bench, netlist, vectors=300):

@@ -18,6 +18,7 @@ def design_circuit(
     *,
     effort: Effort = "normal",
     max_delay_ns: float | None = None,
+    numbered: bool = False,
     seed: int = 0,
     cores: int | None = None,
     say: Callable[[str], None] = print,
@@ -28,4 +29,6 @@ def design_circuit(
     """
     checked = validated(Circuit, {"problem": problem}, "design_circuit").problem
     options: dict[str, Any] = {"max_delay_ns": max_delay_ns, "seed": seed, "cores": cores}
-    return design(checked, user_path(fspath(out)), effort=effort, say=say, **options)
+    return design(
+        checked, user_path(fspath(out)), effort=effort, numbered=numbered, say=say, **options
+    )

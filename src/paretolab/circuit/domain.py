@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from paretolab.circuit.library.needs import delivery_revision, library_needs
 from paretolab.circuit.methods import (
     Annealing,
     Dadda,
@@ -48,7 +50,7 @@ class Circuit(Domain):
     }
 
     problem: Annotated[Kinds, Field(discriminator="kind")]
-    """What to build: a multiplier, or an adder of several operands."""
+    """What to build: a multiplier, an adder of several operands, or a Verilog module."""
     evaluator: Annotated[Direct | Synthesis, Field(discriminator="kind")] = Direct()
     """`direct`, `synthesis`, or a mapping with one of these as its `kind`."""
     test: ParetoSettings = ParetoSettings()
@@ -73,7 +75,7 @@ class Circuit(Domain):
 
     def describe(self) -> str:
         libraries = ", ".join(name.rpartition("/")[2] for name in self.problem.library)
-        return f"{self.problem.describe()} on {libraries}, by the {self.evaluator.kind} evaluator"
+        return f"{self.problem.title} on {libraries}, by the {self.evaluator.kind} evaluator"
 
     def check(self, method: Method) -> None:
         _own(method)
@@ -82,14 +84,8 @@ class Circuit(Domain):
         return _own(method).notes_on_settings()
 
     def dataset_needs(self, name: str) -> Needs:
-        problem = self.problem
         if name == "library":
-            wires = problem.constraints.wire_load != "none"
-            return Needs(
-                settings={"library": problem.library, "dont_use": problem.dont_use, "wires": wires},
-                files={f"library-{i}": path for i, path in enumerate(problem.library_files)},
-                runtime_min=15,
-            )
+            return library_needs(self.problem)
         if name == "baselines":
             return Needs(settings=self._measuring(), datasets=("library",), runtime_min=30)
         return Needs(
@@ -116,17 +112,20 @@ class Circuit(Domain):
 
     def evaluate_needs(self, method: Method) -> Needs:
         test = self.test.model_dump(mode="json", exclude={"threads"})
-        size = max(1, self.problem.width * len(self.problem.input_bits) // 1024)
+        if self.test.sign_off and not shutil.which("sta"):
+            test["opensta"] = "missing"
         return Needs(
             settings={**self._measuring(), "test": test},
             datasets=_DATASETS,
             threads=self.test.threads,
-            runtime_min=size * _MINUTES_AT_16_BITS[self.test.effort],
+            revision=delivery_revision(self.problem),
+            runtime_min=self.problem.relative_size * _MINUTES_AT_16_BITS[self.test.effort],
         )
 
     def _measuring(self) -> dict[str, Any]:
-        """The library counts by its dataset, so that moving its file reruns nothing."""
-        problem = self.problem.model_dump(mode="json", exclude={"library"})
+        """Files count by their dataset, so that moving one reruns nothing."""
+        paths: dict[str, Any] = dict.fromkeys(self.problem.paths, True)
+        problem = self.problem.model_dump(mode="json", exclude=paths | {"constraints": {"sdc"}})
         return {
             "problem": problem,
             "evaluator": self.evaluator.model_dump(exclude={"time_limit_s"}),
@@ -158,19 +157,25 @@ class Circuit(Domain):
         return notes
 
     def build_dataset(self, name: str, context: Context) -> None:
-        from paretolab.circuit.library.bench import Bench, write_library
+        from paretolab.circuit.library.bench import Bench
+        from paretolab.circuit.library.preparing import write_library
 
         if name == "library":
-            write_library(self.problem, list(context.files.values()), context.folder)
+            sources = [path for key, path in context.files.items() if key.startswith("library-")]
+            write_library(self.problem, sources, context.folder)
             return
 
         from paretolab.circuit.search.archive import Archive
         from paretolab.circuit.search.evaluators.choice import build_baselines
+        from paretolab.circuit.timing.limits import check_limits
+        from paretolab.circuit.verification.readable import check_readable
 
         bench = Bench.open(self.problem, context.datasets["library"])
         if name != "baselines":
             Samples.named(name).build(Archive.open(bench, self.evaluator, context), context)
             return
+        check_limits(bench)
+        check_readable(bench, self.test.sign_off)
         build_baselines(bench, self.evaluator, context).write(context.folder)
 
     def evaluate(self, method: Method, context: Context) -> Evaluation:

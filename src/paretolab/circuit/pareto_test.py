@@ -9,7 +9,10 @@ import numpy as np
 
 from paretolab.analysis.fronts import on_front
 from paretolab.circuit.arithmetic.tree import Tree, tdm
-from paretolab.circuit.export.front_files import Candidate, write_front
+from paretolab.circuit.export.candidate import Candidate
+from paretolab.circuit.export.front_files import write_front
+from paretolab.circuit.export.plain_yosys import plain_yosys
+from paretolab.circuit.export.report import write_report
 from paretolab.circuit.export.rtl import tree_verilog
 from paretolab.circuit.library.bench import Bench
 from paretolab.circuit.optimisation.refinement import Start
@@ -18,6 +21,7 @@ from paretolab.circuit.search.archive import read_trees
 from paretolab.circuit.search.evaluators.baselines import Baselines
 from paretolab.circuit.search.evaluators.choice import evaluator_for
 from paretolab.circuit.settings.evaluation import Direct, ParetoSettings, Synthesis
+from paretolab.circuit.timing.limits import check_limits, worst_usage
 from paretolab.circuit.timing.power import power_mw
 from paretolab.circuit.timing.summary import timed
 from paretolab.circuit.verification.checks import Checker
@@ -34,7 +38,12 @@ def run_test(
     problem: Datapath, evaluator: Direct | Synthesis, settings: ParetoSettings, context: Context
 ) -> Evaluation:
     bench = Bench.open(problem, context.datasets["library"])
-    evaluations, searched = read_trees(context.trained, problem.width)
+    evaluations, searched = read_trees(context.trained, len(bench.heap.columns))
+    limit_ns = settings.max_delay_ns or bench.technology.sdc.period_ns
+    settings = settings.model_copy(update={"max_delay_ns": limit_ns})
+    check_limits(bench)
+    for note in bench.notes:  # before the search, while it is worth stopping
+        log.info("Progress: %s", note)
     starts = _starts(bench, [tree for tree, _, _ in searched], settings)
     baselines = context.datasets.get("baselines")  # `direct` can be tested without
     spread = Baselines.read(baselines).spread if baselines else ()
@@ -42,15 +51,28 @@ def run_test(
         starts, settings, context
     )
     candidates = [_timed(bench, candidate, settings.power) for candidate in candidates]
-    front = _front(candidates, settings)
-    log.info("Progress: checking %d netlists", len(front))
-    front, timed_by = _verified(bench, front, settings, context)
-    if settings.max_delay_ns and front[-1].delay_ns > settings.max_delay_ns:
-        context.recorder.note(
-            f"No netlist meets the delay limit of {settings.max_delay_ns:g} ns. "
-            f"The fastest takes {front[-1].delay_ns:.4g} ns."
+    checker = Checker(bench.problem, bench.mapping_files)
+    front, timed_by = _verified(bench, checker, candidates, settings, context)
+
+    notes = list(bench.notes)
+    if limit_ns and (fastest_ns := min(c.delay_ns for c in front)) > limit_ns:
+        notes.append(
+            f"No netlist meets the delay limit of {limit_ns:g} ns. "
+            f"The fastest takes {fastest_ns:.4g} ns, and constraints.sdc has that period."
         )
+    timing = [bench.technology.describe(), f"Delays on the test front come from {timed_by}."]
+    for note in timing + notes:
+        context.recorder.note(note)
     points = write_front(bench, front, timed_by, settings, context)
+    if settings.report:
+        log.info("Progress: running plain Yosys, for the report")
+        named = [(point.file, candidate) for point, candidate in zip(points, front, strict=True)]
+        checks = [
+            checker.describe(),
+            *timing,
+            "Each netlist keeps the slew, load and fanout limits.",
+        ]
+        write_report(bench, named, plain_yosys(bench), limit_ns, checks, notes, context.folder)
     if not settings.power:
         seen = np.concatenate([measured for _, _, measured in searched])
         points += [
@@ -69,9 +91,9 @@ def run_test(
 
 def _starts(bench: Bench, trees: Sequence[Tree], settings: ParetoSettings) -> list[Start]:
     starts = [Start(bench.problem.variant, bench.heap, tree) for tree in trees]
-    for encoded in map(bench.problem.with_encoding, sorted(set(settings.encodings))):
-        heap = encoded.heap()
-        starts.append(Start(encoded.variant, heap, tdm(heap.heights)))
+    if settings.encodings:
+        others = bench.problem.alternatives(sorted(set(settings.encodings)))
+        starts += [Start(variant, heap, tdm(heap.heights)) for variant, heap in others]
     return starts
 
 
@@ -87,13 +109,15 @@ def _timed(bench: Bench, candidate: Candidate, with_power: bool) -> Candidate:
     )
 
 
-def _front(candidates: list[Candidate], settings: ParetoSettings) -> list[Candidate]:
+def _front(bench: Bench, candidates: list[Candidate], settings: ParetoSettings) -> list[Candidate]:
     """The distinct non-dominated candidates that are fast enough, smallest first."""
-    if not (candidates := [c for c in candidates if c.within_limits]):
+    if not any(c.within_limits for c in candidates):
+        usages = (worst_usage(timed(bench, c.netlist)[0], bench.technology) for c in candidates)
         raise InputError(
-            "no netlist meets the load, slew and fanout limits of the library. "
-            "Lower the output load, choose a stronger driver, or allow more cells."
+            f"{bench.problem.libraries_and_sdc}: no netlist meets the load, slew and fanout "
+            f"limits. In the nearest, {min(usages, key=lambda usage: usage.share).advice()}"
         )
+    candidates = [c for c in candidates if c.within_limits]
     if settings.max_delay_ns:
         limit_ns = max(settings.max_delay_ns, min(c.delay_ns for c in candidates))
         candidates = [c for c in candidates if c.delay_ns <= limit_ns]
@@ -103,35 +127,46 @@ def _front(candidates: list[Candidate], settings: ParetoSettings) -> list[Candid
 
 
 def _verified(
-    bench: Bench, front: list[Candidate], settings: ParetoSettings, context: Context
+    bench: Bench,
+    checker: Checker,
+    candidates: list[Candidate],
+    settings: ParetoSettings,
+    context: Context,
 ) -> tuple[list[Candidate], str]:
-    """Check every netlist and its RTL. Return the front after sign-off, and what timed it.
+    """The front after sign-off, with every netlist and its RTL checked, and what timed it.
 
     A wrong netlist is a defect in the code that made it, so it stops the job before any is written.
     """
-    checker = Checker(bench.problem, bench.mapping_files)
+    problem, technology = bench.problem, bench.technology
     opensta = opensta_version() if settings.sign_off else None
+    uses = zip(problem.registers, bench.flip_flops, strict=True)
+    inverted = {own.name for own, use in uses if technology.flip_flops[use].state_inverted}
 
     def verify(candidate: Candidate) -> Candidate:
         if context.checkpoint.stop_requested:
             return candidate
         verilog = candidate.verilog()
-        checker.check(verilog)
+        checker.check(verilog, inverted)
         candidate = _timed(bench, candidate, with_power=True)
         if opensta:
-            found = sign_off(verilog, bench.problem, bench.technology, bench.mapping_files)
-            return replace(
-                candidate, delay_ns=found.delay_ns, within_limits=found.meets_slew_limits
-            )
+            found = sign_off(verilog, problem, technology, bench.sign_off_files)
+            delay_ns = candidate.delay_ns if found.delay_ns is None else found.delay_ns
+            return replace(candidate, delay_ns=delay_ns, within_limits=found.meets_slew_limits)
         return candidate
 
-    starts = {id(c.start): c.start for c in front}.values()
+    checked: list[Candidate] = []
     with ThreadPoolExecutor(context.threads) as pool:
-        checked = list(pool.map(verify, front))
-        list(pool.map(checker.check, [tree_verilog(bench.problem, s.heap, s.tree) for s in starts]))
+        # Where sign-off rejects them all, those that they dominated get their turn.
+        while not any(c.within_limits for c in checked) and (
+            not checked or any(c.within_limits for c in candidates)
+        ):
+            front = _front(bench, candidates, settings)
+            log.info("Progress: checking %d netlists", len(front))
+            checked += pool.map(verify, front)
+            candidates = [c for c in candidates if not any(c is own for own in front)]
+        starts = {id(c.start): c.start for c in checked}.values()
+        list(pool.map(checker.check, [tree_verilog(problem, s.heap, s.tree) for s in starts]))
     if context.checkpoint.stop_requested:
         raise Interrupted
     timed_by = f"OpenSTA {opensta}" if opensta else "paretolab's own static timing analysis"
-    context.recorder.note(bench.technology.describe())
-    context.recorder.note(f"Delays on the test front come from {timed_by}.")
-    return _front(checked, settings), timed_by
+    return _front(bench, checked, settings), timed_by

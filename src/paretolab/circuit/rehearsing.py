@@ -117,7 +117,7 @@ class CircuitRehearser(Rehearser["Circuit"]):
         from paretolab.rl.optimisers.optimiser import Optimiser
         from paretolab.rl.weights import choose_device
 
-        trees = TreeSpace(self.study.problem.heap().heights, method.stage_limit)
+        trees = TreeSpace(self._archive().bench.heap.heights, method.stage_limit)
         device = choose_device(method.device)
         network = ResNet18(method.width).to(device)
         optimiser = Optimiser(network, method.learning_rate, method.optimiser)

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
-from functools import wraps
+from functools import partial, wraps
 from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -35,8 +35,28 @@ Library = Annotated[
 DontUse = Annotated[
     list[str] | None, Option(metavar="GLOB", help="Cells to leave out. Can be repeated.")
 ]
+DontUseFile = Annotated[
+    list[str] | None, Option(metavar="FILE", help="A list of cells to leave out. Can be repeated.")
+]
+Lef = Annotated[
+    list[str] | None, Option(metavar="FILE", help="A LEF with the cells' sizes. Can be repeated.")
+]
+Sdc = Annotated[
+    str | None, Option(metavar="FILE", help="Constraints. Its clock period is the delay limit.")
+]
+MaxSlew = Annotated[float | None, Option(metavar="NS", help="In place of the library's limits.")]
+MaxFanout = Annotated[int | None, Option(metavar="N", help="In place of the library's limits.")]
+Latency = Annotated[
+    int, Option(metavar="N", help="Add the port clk, and N stages of flip-flops: up to 16.")
+]
+Numbered = Annotated[
+    bool, Option("--numbered", help="Name each module like its file, to use several in one chip.")
+]
 Driver = Annotated[
-    str | None, Option(metavar="CELL", help="Drives each input. Default: the smallest buffer.")
+    str | None,
+    Option(
+        metavar="CELL", help="A buffer or inverter on each input. Default: the smallest buffer."
+    ),
 ]
 Load = Annotated[
     float | None, Option(help="On each output. Default: six inputs of the smallest inverter.")
@@ -54,6 +74,13 @@ MaxDelay = Annotated[
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="K", help="Gives another front.")]
 
+_FLAGS = {
+    "module": "name",
+    "arrival_ns": "arrival",
+    "max_slew_ns": "max-slew",
+    "parameters": "param",
+}
+
 Kind = tuple[Any, dict[str, Any]]
 """A kind of problem, and the settings that only it has."""
 
@@ -65,11 +92,18 @@ def _design(
     signed: Annotated[bool, Option("--signed", help="Operands are in two's complement.")] = False,
     library: Library = None,
     dont_use: DontUse = None,
+    dont_use_file: DontUseFile = None,
+    lef: Lef = None,
+    latency: Latency = 0,
     name: Annotated[str | None, Option(help="The Verilog module's name.")] = None,
+    numbered: Numbered = False,
+    sdc: Sdc = None,
     driver: Driver = None,
     load_ff: Load = None,
     wire_load: WireLoad = None,
     arrival: Arrival = None,
+    max_slew: MaxSlew = None,
+    max_fanout: MaxFanout = None,
     max_delay: MaxDelay = None,
     effort: Annotated[
         Effort, Option(case_sensitive=False, help="How long to refine.")
@@ -83,14 +117,21 @@ def _design(
     out = user_path(out)
     if max_delay is not None and not 0 < max_delay < math.inf:
         raise InputError(f"--max-delay: give a time in ns above 0, not {max_delay:g}.")
-    constraints = {"driver": driver, "load_ff": load_ff, "wire_load": wire_load}
+    constraints = {"driver": driver, "load_ff": load_ff, "wire_load": wire_load, "sdc": sdc}
+    limits = {"max_slew_ns": max_slew, "max_fanout": max_fanout}
+    arrivals = _pairs(
+        "--arrival", arrival or (), float, "an input and a time in ns, such as a=0.25"
+    )
     problem = _problem(
         kind,
         signed=signed,
         library=library or GENERIC_LIBRARY,
         dont_use=dont_use or (),
+        dont_use_files=dont_use_file or (),
+        lef=lef or (),
+        latency=latency,
         module=name,
-        constraints={**constraints, "arrival_ns": _arrivals(arrival or ())},
+        constraints={**constraints, **limits, "arrival_ns": arrivals},
     )
     with stopping_politely():
         delivery = design(
@@ -98,6 +139,7 @@ def _design(
             out,
             effort=effort.value,
             max_delay_ns=max_delay,
+            numbered=numbered,
             seed=seed,
             cores=cores,
             say=typer.echo,
@@ -107,6 +149,7 @@ def _design(
     for row in delivery.front:
         typer.echo("{file:{0}} {area:10.1f} {delay:11.4f} {power:11.4f}".format(width, **row))
     typer.echo("\n".join(["", *delivery.notes, f"Front: {out / 'front.csv'}"]))
+    typer.echo(f"Report: {out / 'report.html'}")
 
 
 def _command(kind_from: Callable[..., Kind]) -> None:
@@ -144,6 +187,24 @@ def adder(
     return VectorAdder, {"operands": operands, "bits": bits, "full_width": full_width}
 
 
+@_command
+def rtl(
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE.v...", help="Verilog or SystemVerilog.")
+    ],
+    top: Annotated[str | None, Option(metavar="NAME", help="The module to build.")] = None,
+    param: Annotated[
+        list[str] | None, Option(metavar="NAME=N", help="Sets a parameter. Can be repeated.")
+    ] = None,
+) -> Kind:
+    """Your own module: sums, products, other logic and registers."""
+    from paretolab.circuit.problem import Rtl
+
+    example = "a parameter and a whole number, such as N=8"
+    parameters = _pairs("--param", param or (), partial(int, base=0), example)
+    return Rtl, {"file": files, "top": top, "parameters": parameters}
+
+
 def _problem(kind: Kind, **shared: Any) -> Any:
     """A mistake is named by its flag."""
     from paretolab.pipeline.planning.validation import validated
@@ -154,20 +215,20 @@ def _problem(kind: Kind, **shared: Any) -> Any:
     except InputError as error:
         key, why = re.split(r": ", str(error), maxsplit=1)
         key = key.removeprefix(", ").removeprefix("constraints.").partition(".")[0]
-        flag = {"module": "name", "arrival_ns": "arrival"}.get(key, key).replace("_", "-")
+        flag = _FLAGS.get(key, key).replace("_", "-")
         raise InputError(f"--{flag}: {why}" if flag else why) from None
 
 
-def _arrivals(texts: list[str] | tuple[str, ...]) -> dict[str, float]:
-    times: dict[str, float] = {}
+def _pairs(
+    flag: str, texts: Sequence[str], parse: Callable[[str], Any], example: str
+) -> dict[str, Any]:
+    values = {}
     for text in texts:
-        bits, _, time_ns = (part.strip() for part in text.partition("="))
-        if bits in times:
-            raise InputError(f"--arrival: {bits!r} is given twice. Keep one.")
+        name, _, value = (part.strip() for part in text.partition("="))
+        if name in values:
+            raise InputError(f"{flag}: {name!r} is given twice. Keep one.")
         try:
-            times[bits] = float(time_ns)
+            values[name] = parse(value)
         except ValueError:
-            raise InputError(
-                f"--arrival: {text!r} is not an input and a time in ns, such as a=0.25."
-            ) from None
-    return times
+            raise InputError(f"{flag}: {text!r} is not {example}.") from None
+    return values

@@ -13,7 +13,7 @@ from paretolab.storage.layout import CANDIDATES, FRONT, FRONT_FIGURE, STATE, Job
 from paretolab.storage.records import Manifest, Record
 
 COLUMNS = ("file", "area", "delay", "power")
-_SHARED = ("cells.v", "constraints.sdc", "testbench.v", FRONT_FIGURE)
+_SHARED = ("cells.v", "constraints.sdc", "report.html", "testbench.v", FRONT_FIGURE)
 _FOLDERS = ("netlists", "rtl")
 _RECEIPT = STATE / "delivered.json"
 

@@ -12,10 +12,9 @@ from typing import Literal
 import psutil
 import yaml
 
-from paretolab.circuit.problem import GENERIC_LIBRARY, Datapath
+from paretolab.circuit.problem import Datapath
 from paretolab.design.delivery import Delivery, deliver, make_room
 from paretolab.io.files import write_text
-from paretolab.io.sources import PUBLIC_FILES, locate
 from paretolab.pipeline.run import run_workflow
 from paretolab.storage.layout import STATE, Job
 
@@ -32,32 +31,33 @@ def design(
     *,
     effort: Effort = "normal",
     max_delay_ns: float | None = None,
+    numbered: bool = False,
     seed: int = 0,
     cores: int | None = None,
     say: Callable[[str], None] = print,
 ) -> Delivery:
     """Leave the front in the folder `out`, which is also the workflow's working directory.
 
-    A problem is tried with each of its encodings. The result does not depend on `cores`. Raises as
-    `run_workflow` does.
+    A problem is tried with each of its encodings. With `numbered`, each module is named like its
+    file. The result does not depend on `cores`. Raises as `run_workflow` does.
     """
     cores = cores or _available_cores()
-    libraries = [
-        name if name in (GENERIC_LIBRARY, *PUBLIC_FILES) else str(locate(name).absolute())
-        for name in problem.library
-    ]
+    problem = problem.checked()
+    problem.heap()  # one that is too large is refused here
     test = {"designs": 1, "effort": effort, "max_delay_ns": max_delay_ns, "threads": cores}
+    test |= {"numbered_modules": numbered, "report": True}
+    name = problem.name.strip("_")[:64] or _METHOD
     study = {
-        "name": problem.name[:64],
+        "name": name,
         "domain": "circuit",
-        "problem": {**problem.as_json(), "library": libraries},
+        "problem": problem.with_absolute_paths().as_json(),
         "test": test | ({"encodings": problem.encodings} if problem.encodings else {}),
         "seeds": [seed],
         "methods": [{"name": _METHOD, "algorithm": _SEARCH}],
     }
     make_room(out, problem.name)
     write_text(out / CONFIG, yaml.safe_dump({"studies": [study]}))
-    job = Job.of_run(problem.name[:64], _METHOD, seed).at("evaluate")
+    job = Job.of_run(name, _METHOD, seed).at("evaluate")
     with _compiling_ahead(cores > 1), _following(out.absolute() / job.log, say):
         run_workflow(out / CONFIG, out, cores, say=say)
     return deliver(out, job, problem.name)

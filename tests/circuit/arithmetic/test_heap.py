@@ -40,7 +40,9 @@ def test_heap_adds_up_to_the_result(problem):
 
     signals = list(rows)
     for gate in heap.gates:
-        signals.append(~reduce(or_, (reduce(and_, (signals[x] for x in cube)) for cube in gate)))
+        signals.append(
+            ~reduce(or_, (reduce(and_, (signals[x] for x in cube)) for cube in gate.groups))
+        )
     total = 0
     for i, column in enumerate(heap.columns):
         ones = sum((1 if x == ONE else signals[x // 2] ^ x & 1 for x in column), rows[0] * 0)
@@ -49,7 +51,7 @@ def test_heap_adds_up_to_the_result(problem):
 
     uses = Counter(x // 2 for column in heap.columns for x in column if x != ONE)
     assert max(uses.values()) == 1
-    assert uses.keys().isdisjoint(x for gate in heap.gates for cube in gate for x in cube)
+    assert uses.keys().isdisjoint(x for gate in heap.gates for x in gate.signals)
     assert max(column.count(ONE) for column in heap.columns) <= 1
 
 

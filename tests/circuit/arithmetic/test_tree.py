@@ -104,8 +104,10 @@ def test_trees_survive_their_keys_and_json_and_networks_see_their_stages():
     assert dadda(heights).key != tdm(heights).key
 
 
-def test_counts_that_no_stages_or_no_key_can_hold_are_refused():
+def test_counts_that_no_stages_or_no_search_can_hold_are_refused():
     with pytest.raises(InputError, match="adders that get no inputs"):
         Tree.of(np.array([3]), np.array([[2], [0]]))
-    with pytest.raises(InputError, match="over 255 adders in one stage"):
-        _ = wallace(np.array([3 * 256] + [0] * 9)).key
+    tall = np.array([3 * 256] + [0] * 9)
+    assert (Tree.from_key(wallace(tall).key, 10).staged == wallace(tall).staged).all()
+    with pytest.raises(InputError, match="searches take up to 765"):
+        TreeSpace(tall)

@@ -4,18 +4,16 @@ import subprocess
 
 import numpy as np
 import pytest
-from netlists import mapped
 
 from paretolab.circuit import pareto_test
 from paretolab.circuit.arithmetic.heap import HeapBuilder
 from paretolab.circuit.arithmetic.tree import tdm
-from paretolab.circuit.problem import Datapath
+from paretolab.circuit.problem import Operator
 from paretolab.circuit.settings.evaluation import Direct, ParetoSettings
-from paretolab.errors import InputError
 from paretolab.study.context import Context
 
 
-class MultiplyAdd(Datapath):
+class MultiplyAdd(Operator):
     """y = a * b + c, from operands of three widths."""
 
     addend_bits: int
@@ -53,14 +51,18 @@ class MultiplyAdd(Datapath):
         a, b, c = operands
         return a * b + c
 
-    def result_verilog(self):
-        return ["expected = operand(0) * operand(1) + operand(2);"]
+    def result_verilog(self, operands):
+        return "{} * {} + {}".format(*operands)
 
 
 @pytest.mark.parametrize(
     "problem",
-    [MultiplyAdd(addend_bits=6), MultiplyAdd(addend_bits=13, signed=True)],
-    ids=["exhaustive", "sampled"],
+    [
+        MultiplyAdd(addend_bits=6),
+        MultiplyAdd(addend_bits=13, signed=True),
+        MultiplyAdd(addend_bits=2),
+    ],
+    ids=["exhaustive", "sampled", "constant top bit"],
 )
 def test_it_is_mapped_checked_and_exported(open_bench, program, tmp_path, monkeypatch, problem):
     bench = open_bench(problem)
@@ -73,8 +75,3 @@ def test_it_is_mapped_checked_and_exported(open_bench, program, tmp_path, monkey
     sources = ["testbench.v", "cells.v", "netlists/mac_00.v"]
     subprocess.run([program("iverilog"), "-o", "all", *sources], cwd=tmp_path, check=True)
     assert subprocess.check_output(["vvp", "all"], cwd=tmp_path, text=True).startswith("PASS")
-
-
-def test_a_constant_output_bit_is_refused(open_bench):
-    with pytest.raises(InputError, match="an output bit is always the same"):
-        mapped(open_bench(MultiplyAdd(addend_bits=2)))

@@ -20,7 +20,7 @@ def test_the_narrowest_arrival_wins_in_any_order():
     arrivals = {"a[2]": 0.1, "a": 0.3, "a[1:2]": 0.2, "b[3 : 2]": 0.5}
     for items in (arrivals.items(), reversed(arrivals.items())):
         problem = Multiplier(bits=4, constraints={"arrival_ns": dict(items)})
-        assert problem.arrivals_ns() == [0.3, 0.2, 0.1, 0.3, 0, 0, 0.5, 0.5]
+        assert list(problem.arrivals_ns().values()) == [0.3, 0.2, 0.1, 0.3, 0, 0, 0.5, 0.5]
 
 
 @pytest.mark.parametrize("key", ["x", "a[4]", "a[4:0]", "a[-1]", "a[", ""])

@@ -51,9 +51,11 @@ def test_mistake_in_the_config_names_its_place(tmp_path, data, message):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"dont_use": "XORR*"}, "generic45: dont_use 'XORR*' matches no cell."),
         ({"dont_use": "BUF*"}, "generic45: the library has no usable buffer."),
-        ({"constraints": {"driver": "BUF_X3"}}, "'BUF_X3' is not a usable buffer of generic45."),
+        (
+            {"constraints": {"driver": "BUF_X3"}},
+            "'BUF_X3' is not a buffer or an inverter of generic45.",
+        ),
         ({"constraints": {"wire_load": "locl"}}, "model 'locl'. Did you mean 'local'?"),
     ],
 )

@@ -84,6 +84,6 @@ def test_within_two_percent_of_opensta(program, open_bench, tmp_path, library, d
     )
     rtl = tree_verilog(problem, bench.heap, random_walk(bench.heap.heights, 20)[-1])
     for netlist, verilog in evaluator.synthesise(rtl, [0.05, 50]):
-        timing = timing_of(graph_of(netlist, bench.technology, bench.starts_ns))
+        timing = timing_of(graph_of(netlist, bench.technology, bench.boundary))
         signed_off_ns, _ = sign_off(verilog, problem, bench.technology, bench.mapping_files)
         assert timing.delay_ns == pytest.approx(signed_off_ns, rel=0.02)

@@ -8,14 +8,15 @@ from netlists import mapped
 
 from paretolab.circuit import pareto_test
 from paretolab.circuit.arithmetic.tree import dadda
+from paretolab.circuit.export.cell_models import cell_models
 from paretolab.circuit.export.rtl import module_header, tree_verilog
 from paretolab.circuit.export.testbench import testbench_verilog as bench_verilog
-from paretolab.circuit.export.verilog import cell_models, netlist_verilog
+from paretolab.circuit.export.verilog import netlist_verilog
 from paretolab.circuit.problem import Multiplier, VectorAdder
 from paretolab.circuit.search.evaluators import direct
 from paretolab.circuit.settings.evaluation import Direct, ParetoSettings
+from paretolab.circuit.simulation.vectors import RANDOM_VECTORS
 from paretolab.circuit.verification.checks import Checker, WrongNetlist
-from paretolab.circuit.verification.vectors import RANDOM_VECTORS, vectors_for
 from paretolab.study.context import Context
 
 
@@ -93,9 +94,9 @@ def test_vectors_hold_every_input_or_right_samples(signed):
     def numbers(waves, indices):
         return [sum((wave >> i & 1) << bit for bit, wave in enumerate(waves)) for i in indices]
 
-    small = vectors_for(Multiplier(bits=4, signed=signed))
+    small = Multiplier(bits=4, signed=signed).vectors()
     assert sorted(numbers(small.inputs, range(small.count))) == list(range(256))
-    large = vectors_for(Multiplier(bits=64, signed=signed))
+    large = Multiplier(bits=64, signed=signed).vectors()
     some = range(0, large.count, 2003)
     a, b = (
         [x - (x >> 63 << 64) * signed for x in numbers(waves, some)]
@@ -128,7 +129,7 @@ def test_a_wrong_netlist_is_never_written(open_bench, tmp_path, monkeypatch):
 )
 def test_the_testbench_tells_right_from_wrong(open_bench, program, tmp_path, problem):
     bench = open_bench(problem)
-    library = cell_models(bench.technology.library.cells)
+    library = cell_models(bench.technology.library)
 
     def simulate(verilog):
         (tmp_path / "all.v").write_text(bench_verilog(problem) + verilog + library)

@@ -33,7 +33,7 @@ def test_the_original_library_gives_the_same_delay_against_the_limit(design, tmp
     (tmp_path / "cells.lib").write_bytes(gzip.decompress(locate("nangate45").read_bytes()))
     (tmp_path / "design.v").write_text(verilog)
     script = "read_liberty cells.lib\nread_verilog design.v\nlink_design mul5\n"
-    script += sdc_text(bench.problem, bench.technology, max_delay_ns=2)
+    script += sdc_text(bench.problem, bench.technology, period_ns=2)
     (tmp_path / "run.tcl").write_text(script + "report_worst_slack -digits 5\nexit\n")
     printed = subprocess.check_output(["sta", "-no_splash", "run.tcl"], cwd=tmp_path, text=True)
     slack_ns = float(re.search(r"worst slack (\S+)", printed)[1])

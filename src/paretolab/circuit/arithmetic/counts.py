@@ -9,12 +9,14 @@ ADD_HA, REMOVE_HA, FA_TO_HA, HA_TO_FA = range(4)
 EDITS = 4
 EDIT_NAMES = ("add_ha", "remove_ha", "fa_to_ha", "ha_to_fa")
 MAX_STAGES = 128
+GAP = -1
+"""The height of a column that parts two sums. It has no adders, and carries into it are lost."""
 
 
 @inner
 def _entering(heights: np.ndarray, counts: np.ndarray, column: int) -> int:
     carries = counts[FA, column - 1] + counts[HA, column - 1] if column else 0
-    return heights[column] + carries
+    return 0 if heights[column] == GAP else heights[column] + carries
 
 
 @inner
@@ -57,6 +59,7 @@ def fill_stage(
 
     Return the bits that the next stage has, and the full and half adders that still wait.
     """
+    bits = max(bits, 0)
     placed_full = min(full, bits // 3)
     placed_half = min(half, (bits - 3 * placed_full) // 2)
     staged[FA, stage, column], staged[HA, stage, column] = placed_full, placed_half

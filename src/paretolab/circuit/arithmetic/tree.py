@@ -8,8 +8,7 @@ import numpy as np
 
 from paretolab.circuit.arithmetic.counts import (
     EDITS,
-    FA,
-    HA,
+    GAP,
     MAX_STAGES,
     allowed_edits,
     assign_stages,
@@ -17,7 +16,8 @@ from paretolab.circuit.arithmetic.counts import (
 )
 from paretolab.errors import InputError
 
-_MAX_ADDERS = 255  # keys and states hold each count in a byte
+_MAX_ADDERS = 255  # states hold each count in a byte, and so do keys where they can
+_WIDE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +55,14 @@ class Tree:
     @cached_property
     def key(self) -> bytes:
         """Equal for equal trees of one heap."""
-        if self.staged.max(initial=0) > _MAX_ADDERS:
-            raise InputError(f"a tree has over {_MAX_ADDERS} adders in one stage of a column.")
-        return self.staged.astype(np.uint8).tobytes() + bytes([self.by_arrival])
+        wide = bool(self.staged.max(initial=0) > _MAX_ADDERS)
+        counts = self.staged.astype("<u2" if wide else "u1")
+        return counts.tobytes() + bytes([self.by_arrival + _WIDE * wide])
 
     @classmethod
     def from_key(cls, key: bytes, columns: int) -> Self:
-        staged = np.frombuffer(key[:-1], np.uint8).astype(np.int64)
-        return cls(staged.reshape(2, len(staged) // (2 * columns), columns), bool(key[-1]))
+        staged = np.frombuffer(key[:-1], "<u2" if key[-1] & _WIDE else "u1").astype(np.int64)
+        return cls(staged.reshape(2, len(staged) // (2 * columns), columns), bool(key[-1] & 1))
 
     def as_json(self) -> dict[str, Any]:
         full, half = self.staged.tolist()
@@ -77,12 +77,13 @@ class Tree:
 def wallace(heights: np.ndarray) -> Tree:
     """At each stage, as many full adders as fit, and a half adder on any two bits left over."""
     counts = np.zeros((2, len(heights)), np.int64)
-    bits = heights.copy()
+    bits = np.maximum(heights, 0)
     while bits.max() > 2:
         full, half = bits // 3, (bits % 3 == 2).astype(np.int64)
         counts += [full, half]
         bits -= 2 * full + half
         bits[1:] += (full + half)[:-1]
+        bits[heights == GAP] = 0
     return Tree.of(heights, counts)
 
 
@@ -91,7 +92,8 @@ def dadda(heights: np.ndarray, by_arrival: bool = False) -> Tree:
     counts = np.zeros((2, len(heights)), np.int64)
     carries = 0
     for column, height in enumerate(heights):
-        counts[FA, column], counts[HA, column] = divmod(max(height + carries - 2, 0), 2)
+        if height != GAP:
+            counts[:, column] = divmod(max(height + carries - 2, 0), 2)
         carries = counts[:, column].sum()
     return Tree.of(heights, counts, by_arrival)
 
@@ -108,6 +110,11 @@ class TreeSpace:
     """The trees of one heap within a stage limit. Action `EDITS * column + edit` edits a column."""
 
     def __init__(self, heights: np.ndarray, stage_limit: int | None = None) -> None:
+        if heights.max() > 3 * _MAX_ADDERS:
+            raise InputError(
+                f"a column has {heights.max()} bits, and searches take up to {3 * _MAX_ADDERS}. "
+                "Use a classic tree, such as tdm."
+            )
         self.heights = heights
         self.stage_limit = wallace(heights).stages + 1 if stage_limit is None else stage_limit
         self.actions = EDITS * len(heights)

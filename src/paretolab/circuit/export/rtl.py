@@ -1,12 +1,13 @@
 """A tree as synthesisable Verilog, and the conventions that netlists share with it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from paretolab.circuit.arithmetic.counts import FA, HA
-from paretolab.circuit.arithmetic.heap import ONE, Heap
+from paretolab.circuit.arithmetic.heap import ONE, Gate, Heap
 from paretolab.circuit.arithmetic.tree import Tree
 from paretolab.circuit.problem import Datapath
 from paretolab.circuit.problem.datapath import FINAL_ADDER
+from paretolab.circuit.source.module import CORE, CORE_INPUT, CORE_OUTPUT, Port
 
 _CONSTANT = "1'b1"
 
@@ -19,6 +20,11 @@ endmodule
 module {name}_ha (input a, input b, output s, output co);
   assign s = a ^ b;
   assign co = a & b;
+endmodule
+"""
+_FLIP_FLOP = """
+module {name}_dff #(parameter RESET = 1'b0) (input clk, input rst, input d, output reg q);
+  always @(posedge clk or posedge rst) if (rst) q <= RESET; else q <= d;
 endmodule
 """
 
@@ -36,51 +42,139 @@ def module_header(name: str, inputs: Sequence[str], outputs: Sequence[str]) -> l
 
 
 def top_header(problem: Datapath) -> list[str]:
-    inputs = [f"[{width - 1}:0] {port}" for port, width in problem.inputs.items()]
-    return module_header(problem.name, inputs, [f"[{problem.width - 1}:0] {problem.output}"])
+    def declared(ports: Iterable[Port], sign: str = "") -> list[str]:
+        words = {"input": "input", "clock": "input", "output": "output"}
+        return [f"  {words[port.role]} {sign}{port.range}{port.name};" for port in ports]
+
+    ports = problem.ports
+    lines = [f"module {problem.name} ({', '.join(port.name for port in ports)});"]
+    lines += declared(port for port in ports if not port.signed)
+    if signed := [port for port in ports if port.signed]:
+        one_line = "".join(line[1:] for line in declared(signed, "signed "))
+        lines += [
+            "  // OpenSTA 2.0 cannot read signed ports, and skips a line with a directive.",
+            f"`ifndef UNSIGNED_PORTS{one_line} `else",
+            *declared(signed),
+            "`endif",
+        ]
+    return lines
 
 
 def tree_verilog(problem: Datapath, heap: Heap, tree: Tree) -> str:
-    signals = [*problem.input_bits, *(f"g{i}" for i in range(len(heap.gates)))]
-    lines = [f"// {problem.describe()}", *top_header(problem)]
-    for signal, gate in zip(signals[heap.inputs :], heap.gates, strict=True):
-        cubes = " | ".join(" & ".join(signals[x] for x in cube) for cube in gate)
-        lines.append(f"  wire {signal} = ~({cubes});")
+    """A pipeline's registers all stand at the outputs, for the synthesis tool to retime."""
+    name, prefix = problem.name, problem.prefix
+    lines = [f"// {problem.title}", *top_header(problem)]
+    states = [f"{prefix}r{i}" for i in range(len(problem.registers))]
+    lines += [f"  wire {state};" for state in states]
+    logic = _Logic(name, prefix, heap, [*problem.input_bits, *states])
+    if problem.has_adder_module:
+        lines += [*logic.gates(), *logic.trees(tree), *_adder_module(problem, logic.rows)]
+        return "\n".join([*lines, "endmodule", _ADDERS.format(name=name)])
 
-    rows = []
-    carries: list[tuple[float, str]] = []
-    for column, literals in enumerate(heap.columns):
-        names = [_CONSTANT if x == ONE else "~" * (x & 1) + signals[x // 2] for x in literals]
-        bits = [(0.0, name) for name in sorted(names, key=lambda name: name != _CONSTANT)]
-        bits, carries = bits + carries, []
-        for i, (kind, stage) in enumerate(_adders(tree, column)):
-            bits.sort(key=lambda bit: bit[0])
-            taken, bits = bits[: 3 - kind], bits[3 - kind :]
-            lines += _adder(problem.name, f"{column}_{i}", [name for _, name in taken])
-            ready = _in_xor_delays(taken) if tree.by_arrival else (stage + 1, stage + 1)
-            bits.append((ready[0], f"s{column}_{i}"))
-            carries.append((ready[1], f"c{column}_{i}"))
-        rows.append([name for _, name in bits])
+    lines += logic.whole(tree)
+    outputs = map(logic.text, heap.outputs)
+    for i, (port, value) in enumerate(zip(problem.output_bits, outputs, strict=False)):
+        for stage in range(0 if value[0] == "1" else problem.latency):
+            label = f"{i}_{stage}"
+            pins = f".clk({problem.clock}), .rst(1'b0), .d({value}), .q({prefix}n{label})"
+            lines += [f"  wire {prefix}n{label};", f"  {name}_dff {prefix}r{label} ({pins});"]
+            value = f"{prefix}n{label}"
+        lines.append(f"  assign {port} = {value};")
+    data = [next(outputs) for _ in states]
+    for register, value, state in zip(problem.registers, data, states, strict=True):
+        reset = "1'b0" if register.reset_value is None else next(outputs)
+        pins = f".clk({problem.clock}), .rst({reset}), .d({value}), .q({state})"
+        lines.append(f"  {name}_dff #(1'b{register.reset_value or 0}) {register.name} ({pins});")
+    modules = _ADDERS + _FLIP_FLOP * bool(problem.clock)
+    return "\n".join([*lines, "endmodule", modules.format(name=name)])
 
+
+def core_verilog(heap: Heap, tree: Tree) -> str:
+    """Without registers, and with the ports of a source's core."""
+    ports = [f"[{heap.inputs - 1}:0] {CORE_INPUT}"], [f"[{len(heap.outputs) - 1}:0] {CORE_OUTPUT}"]
+    logic = _Logic(CORE, "", heap, [f"{CORE_INPUT}[{i}]" for i in range(heap.inputs)])
+    lines = [*module_header(CORE, *ports), *logic.whole(tree)]
+    lines += [f"  assign {CORE_OUTPUT}[{i}] = {logic.text(x)};" for i, x in enumerate(heap.outputs)]
+    return "\n".join([*lines, "endmodule", _ADDERS.format(name=CORE)])
+
+
+class _Logic:
+    def __init__(self, top: str, prefix: str, heap: Heap, inputs: Sequence[str]) -> None:
+        self.top, self.prefix, self.heap = top, prefix, heap
+        self.results = [f"{prefix}s{column}" for column in range(len(heap.columns))]
+        self.signals = [*inputs, *(f"{prefix}g{i}" for i in range(len(heap.gates))), *self.results]
+        self.rows: list[list[str]] = []
+        """What `trees` left in each column."""
+
+    def text(self, literal: int) -> str:
+        return (
+            f"1'b{literal & 1}" if literal < 0 else "~" * (literal & 1) + self.signals[literal // 2]
+        )
+
+    def whole(self, tree: Tree) -> list[str]:
+        lines = [f"  wire {name};" for name in self.results] + self.gates() + self.trees(tree)
+        for first, end, _ in self.heap.sums:
+            rows = ([[*names, "1'b0", "1'b0"][i] for names in self.rows[first:end]] for i in (0, 1))
+            lines += _addition(self.results[first:end], *rows)
+        return lines
+
+    def gates(self) -> list[str]:
+        named = zip(self.signals[self.heap.inputs :], self.heap.gates, strict=False)
+        return [f"  wire {signal} = {self._expression(gate)};" for signal, gate in named]
+
+    def _expression(self, gate: Gate) -> str:
+        groups = [[self.signals[x] for x in group] for group in gate.groups]
+        if gate.form == "aoi":
+            return f"~({' | '.join(' & '.join(group) for group in groups)})"
+        if gate.form == "oai":
+            return "~(" + " & ".join(f"({' | '.join(group)})" for group in groups) + ")"
+        return (" ^ " if gate.form == "xor" else " ~^ ").join(groups[0])
+
+    def trees(self, tree: Tree) -> list[str]:
+        lines, prefix, ends = [], self.prefix, {end for _, end, _ in self.heap.sums}
+        carries: list[tuple[float, str]] = []
+        for column, literals in enumerate(self.heap.columns):
+            bits = [(0.0, self.text(x)) for x in sorted(literals, key=lambda x: x != ONE)]
+            bits, carries = bits + carries * (column not in ends), []
+            for i, (kind, stage) in enumerate(_adders(tree, column)):
+                bits.sort(key=lambda bit: bit[0])
+                taken, bits = bits[: 3 - kind], bits[3 - kind :]
+                lines += _adder(self.top, prefix, f"{column}_{i}", [name for _, name in taken])
+                ready = _in_xor_delays(taken) if tree.by_arrival else (stage + 1, stage + 1)
+                bits.append((ready[0], f"{prefix}s{column}_{i}"))
+                carries.append((ready[1], f"{prefix}c{column}_{i}"))
+            self.rows.append([name for _, name in bits])
+        return lines
+
+
+def _adder_module(problem: Datapath, rows: list[list[str]]) -> list[str]:
+    """The final adder's instance, the end of the top module, and all but the end of its own."""
     ports = {
         adder_port(row, column): name
         for column, names in enumerate(rows)
         for row, name in enumerate(names)
         if name != _CONSTANT
     }
-    sums = [f"s{column}" for column in range(problem.width)]
-    wiring = [f".{port}({name})" for port, name in ports.items()]
-    wiring += [f".{port}({problem.output}[{column}])" for column, port in enumerate(sums)]
-    lines.append(f"  {problem.name}_{FINAL_ADDER} {FINAL_ADDER} ({', '.join(wiring)});")
-    lines += ["endmodule", "", *module_header(f"{problem.name}_{FINAL_ADDER}", list(ports), sums)]
-    x, y = (", ".join(_row(rows, row)[::-1]) for row in (0, 1))
-    lines += [f"  assign {{{', '.join(sums[::-1])}}} =", f"    {{{x}}} +", f"    {{{y}}};"]
-    return "\n".join([*lines, "endmodule", _ADDERS.format(name=problem.name)])
+    sums = [f"s{column}" for column in range(len(rows))]
+    pins = ports | dict(zip(sums, problem.output_bits, strict=True))
+    module = f"{problem.name}_{FINAL_ADDER}"
+    return [
+        f"  {module} {FINAL_ADDER} ({', '.join(f'.{pin}({net})' for pin, net in pins.items())});",
+        "endmodule",
+        "",
+        *module_header(module, list(ports), sums),
+        *_addition(sums, _row(rows, 0), _row(rows, 1)),
+    ]
 
 
-def _adder(top: str, label: str, bits: list[str]) -> list[str]:
+def _addition(*words: Sequence[str]) -> list[str]:
+    total, x, y = (f"{{{', '.join(reversed(word))}}}" for word in words)
+    return [f"  assign {total} =", f"    {x} +", f"    {y};"]
+
+
+def _adder(top: str, prefix: str, label: str, bits: list[str]) -> list[str]:
     """An adder with a constant input is written out, as a module would need a tie cell for it."""
-    total, carry = f"s{label}", f"c{label}"
+    total, carry = f"{prefix}s{label}", f"{prefix}c{label}"
     if _CONSTANT in bits:
         others = [bit for bit in bits if bit != _CONSTANT]
         return [
@@ -91,7 +185,7 @@ def _adder(top: str, label: str, bits: list[str]) -> list[str]:
     module = f"{top}_{'fa' if len(bits) == 3 else 'ha'}"
     return [
         f"  wire {total}, {carry};",
-        f"  {module} u{label} ({pins}, .s({total}), .co({carry}));",
+        f"  {module} {prefix}u{label} ({pins}, .s({total}), .co({carry}));",
     ]
 
 

@@ -1,102 +1,112 @@
 """A self-checking Verilog testbench for any design of a problem."""
 
+import re
 from itertools import accumulate
 
 from paretolab.circuit.problem import Datapath
+from paretolab.circuit.source.module import Port
 
 _EXHAUSTIVE_BITS = 16
 _VECTORS = 20_000
-_NEXT_LINE = "\n      "
+_WARM_UP = 200
 
 _TEMPLATE = """\
-// Checks {name} ({description}) on {how}.
-// Prints PASS, or stops at the first wrong result.
+// Checks {name} on {how}, against the model at the end of this file.
+// Prints PASS, or stops at the first wrong result. -DDESIGN=NAME tests a module of another name.
+`ifndef DESIGN
+`define DESIGN {name}
+`endif
 module {name}_testbench;
-  reg [{top_input}:0] operands, next;
-  reg [{top_output}:0] expected;
-  wire [{top_output}:0] result;
-  integer vector, i, seed;
+  parameter VECTORS = {vectors};
+  reg clock = 0;
+  reg [{top_input}:0] inputs, next;
+  reg [{top_word}:0] word;
+  wire [{top_output}:0] result, modelled;
+  reg [{top_output}:0] due [0:{latency}];
+  integer vector, i, seed, mood, compared;
 
-  {name} design_under_test ({ports}, .{output}(result));
+  `DESIGN design_under_test ({design_ports});
+  {name}_reference reference ({model_ports});
 
-  function [{top_bit}:0] draw(input integer kind);
-    reg [{top_bit}:0] one_bit;
+  // A random word or a corner. Single bits are mostly 0 or mostly 1 for a while, as resets are.
+  task draw(input integer width, input integer position);
     begin
-      one_bit = {bits}'b1 << ({{$random(seed)}} % {bits});
-      case (kind & 15)
-        0: draw = 0;
-        1: draw = -1;
-        2: draw = one_bit;
-        3: draw = one_bit - 1;
-        4: draw = ~one_bit;
-        default: draw = {{$random(seed), $random(seed)}};
+      word = 1;
+      word = word << ({{$random(seed)}} % width);
+      if (width == 1) word = ({{$random(seed)}} % 16 == 0) ^ mood[position % 32];
+      else case ($random(seed) & 15)
+        0: word = 0;
+        1: word = -1;
+        2: ;
+        3: word = word - 1;
+        4: word = ~word;
+        default: for (i = 0; i < width; i = i + 32) word[i +: 32] = $random(seed);
       endcase
     end
-  endfunction
-
-  function {sign}[{top_bit}:0] operand(input integer index);
-    {select}
-  endfunction
+  endtask
 
   initial begin
     seed = 1;
-    for (vector = 0; vector < {vectors}; vector = vector + 1) begin
+    compared = 0;
+    for (vector = 0; vector < VECTORS + {latency}; vector = vector + 1) begin
+      if (vector % {spell} == 0) mood = $random(seed);
       {choose}
-      operands = next;
-      {compute}
+      inputs = next;
       #1000;
-      if (result !== expected)
-        $fatal(1, "FAIL: operands %h gave %h, not %h", operands, result, expected);
+      for (i = {latency}; i > 0; i = i - 1) due[i] = due[i - 1];
+      due[0] = modelled;
+      // Bits that the model does not know are free, and registers may be unknown at first.
+      if (result !== due[{latency}])
+        for (i = 0; i <= {top_output}; i = i + 1)
+          if (due[{latency}][i] !== 1'bx && result[i] !== due[{latency}][i]
+              && (result[i] !== 1'bx || vector >= {warm_up}))
+            $fatal(1, "FAIL: vector %0d, inputs %h, gave %h, not %h",
+                   vector, inputs, result, due[{latency}]);
+      if (due[{latency}] !== {{{outputs}{{1'bx}}}}) compared = compared + 1;
+      clock = 1;
+      #1000 clock = 0;
     end
-    $display("PASS: %0d vectors", vector);
+    if (compared == 0)
+      $fatal(1, "INCONCLUSIVE: without a reset, the model's outputs are never known.");
+    $display("PASS: %0d vectors", compared);
     $finish;
   end
 endmodule
+
 """
 
 
 def testbench_verilog(problem: Datapath) -> str:
-    total, bits = len(problem.input_bits), max(problem.operand_widths)
-    exhaustive = total <= _EXHAUSTIVE_BITS
-    select, draw = _operands(problem)
+    total, widths = len(problem.input_bits), problem.operand_widths
+    exhaustive = total <= _EXHAUSTIVE_BITS and not problem.registers
+    draws = [
+        f"draw({width}, {i}); next[{end - 1}:{end - width}] = word;"
+        for i, (width, end) in enumerate(zip(widths, accumulate(widths), strict=True))
+    ]
+    model = re.sub(r"^/\*.*?\*/\s*", "", problem.source.model)
     return _TEMPLATE.format(
         name=problem.name,
-        description=problem.describe(),
         how="every input" if exhaustive else "corner and random inputs",
-        top_input=total - 1,
-        top_output=problem.width - 1,
-        top_bit=bits - 1,
-        bits=bits,
-        ports=_ports(problem.inputs),
-        select=select,
-        output=problem.output,
-        sign="signed " if problem.signed else "",
         vectors=1 << total if exhaustive else _VECTORS,
-        choose="next = vector;" if exhaustive else draw,
-        compute=_NEXT_LINE.join(problem.result_verilog()),
-    )
+        top_input=max(total, 1) - 1,
+        top_word=32 * (max(widths, default=1) // 32 + 1) - 1,
+        top_output=len(problem.output_bits) - 1,
+        outputs=len(problem.output_bits),
+        latency=problem.latency,
+        design_ports=_wiring(problem.ports, "result"),
+        model_ports=_wiring(problem.own_ports, "modelled"),
+        spell=20 if problem.registers else 1,
+        choose="next = vector;" if exhaustive else "\n      ".join(draws),
+        warm_up=_WARM_UP if problem.registers else 0,
+    ) + model.replace("module reference", f"module {problem.name}_reference", 1)
 
 
-def _ports(inputs: dict[str, int]) -> str:
-    if len(inputs) == 1:
-        return f".{next(iter(inputs))}(operands)"
-    ends = zip(inputs.items(), accumulate(inputs.values()), strict=True)
-    return ", ".join(f".{port}(operands[{end - 1}:{end - bits}])" for (port, bits), end in ends)
-
-
-def _operands(problem: Datapath) -> tuple[str, str]:
-    """The statements that read one operand, and that draw them all."""
-    widths, drawn = problem.operand_widths, "draw($random(seed));"
-    if len(set(widths)) == 1:
-        bits = widths[0]
-        return (
-            f"operand = operands[index * {bits} +: {bits}];",
-            f"for (i = 0; i < {len(widths)}; i = i + 1) next[i * {bits} +: {bits}] = {drawn}",
-        )
-    parts = [f"[{end - 1}:{end - n}]" for n, end in zip(widths, accumulate(widths), strict=True)]
-    cast = "$signed" if problem.signed else "$unsigned"
-    cases = [f"{i}: operand = {cast}(operands{part});" for i, part in enumerate(parts)]
-    return (
-        _NEXT_LINE.join(["case (index)", *cases]) + "\n    endcase",
-        _NEXT_LINE.join(f"next{part} = {drawn}" for part in parts),
-    )
+def _wiring(ports: tuple[Port, ...], outputs: str) -> str:
+    vectors, used, wiring = {"input": "inputs", "output": outputs}, {"input": 0, "output": 0}, []
+    for port in ports:
+        net = "clock"
+        if port.role != "clock":
+            net = f"{vectors[port.role]}[{used[port.role] + port.width - 1}:{used[port.role]}]"
+            used[port.role] += port.width
+        wiring.append(f".{port.name}({net})")
+    return ", ".join(wiring)

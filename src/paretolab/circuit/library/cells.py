@@ -1,14 +1,18 @@
-"""A library's combinational cells, in ns, fF, fJ and mW whatever the file's units."""
+"""A library's cells, in ns, fF, fJ and mW whatever the file's units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
+from typing import Self
 
 import numpy as np
 
-from paretolab.circuit.library.logic import BUFFER, INVERTER, VARIABLES, compose
+from paretolab.circuit.library.logic import BUFFER, INVERTER, TRUE, VARIABLES, compose
 
 RISE, FALL = 0, 1
+NEVER_NS = -1e3
+CONSTANTS = ("1'b0", "1'b1")
+"""The names of the cells that stand in where a library has no tie cell. They are assignments."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ def _interval(axis: np.ndarray, x: np.ndarray | float) -> tuple[np.ndarray, np.n
 @dataclass(frozen=True)
 class Arc:
     pin: int
+    """An input's position, or `FIRST_OUTPUT`."""
     from_edge: int
     to_edge: int
     delay_ns: Table
@@ -75,6 +80,44 @@ class Cell:
     @property
     def functions(self) -> tuple[int, ...]:
         return tuple(output.function for output in self.outputs)
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A flip-flop's data pin, or one of its asynchronous control pins."""
+
+    pin: Input
+    setups: tuple[tuple[Table, ...], ...]
+    """By edge: setup or recovery times, over the pin's slew and the clock's."""
+    active_low: bool = False
+    forces: int = 0
+    """A control pin acts as if this value had been clocked in."""
+
+    def setup_ns(self, slew_ns: np.ndarray | float, clock_slew_ns: float) -> np.ndarray:
+        never = np.full(np.shape(slew_ns), NEVER_NS)
+        times = ([never, *(t.at(slew_ns, clock_slew_ns) for t in own)] for own in self.setups)
+        return np.array([np.max(own, axis=0) for own in times])
+
+
+@dataclass(frozen=True)
+class FlipFlop:
+    """One that is clocked on the rising edge, with no scan or enable pin."""
+
+    cell: Cell
+    """Its only input is the clock. An output's function is of the value that was clocked in."""
+    data: Capture
+    controls: tuple[Capture, ...]
+    state_inverted: bool
+    """Whether the library's own state variable is the complement of that value."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """None where there is no limit."""
+
+    slew_ns: float | None = None
+    fanout: float | None = None
+    load_ff: float | None = None
 
 
 @dataclass(frozen=True)
@@ -119,7 +162,22 @@ class Library:
     voltage: float
     time_unit_ns: float
     load_unit_ff: float
-    _matches: dict[tuple[int, ...], list[Match]] = field(default_factory=dict, repr=False)
+    flip_flops: tuple[FlipFlop, ...] = ()
+    outside: tuple[Cell, ...] = ()
+    """Buffers and inverters that a netlist may not use. They can still drive its inputs."""
+    _matches: dict[tuple[int, ...], list[Match]] = field(
+        default_factory=dict, repr=False, init=False
+    )
+
+    def with_constants(self) -> Self:
+        """With a stand-in for each tie cell that it lacks."""
+        known = {cell.functions for cell in self.cells if not cell.inputs}
+        added = [
+            Cell(name, 0, 0, (), (Output("", function, (), 0, 0, 0, ()),))
+            for name, function in zip(CONSTANTS, (0, TRUE), strict=True)
+            if (function,) not in known
+        ]
+        return replace(self, cells=(*self.cells, *added))
 
     def matches(self, functions: Sequence[int], inputs: int) -> list[Match]:
         """The cells that compute `functions` under some order of their pins, smallest first."""

@@ -4,6 +4,8 @@ import numpy as np
 
 PINS = 6
 """The most inputs of a cell."""
+FIRST_OUTPUT = PINS
+"""In place of a pin: an arc of a cell's second output that starts at its first."""
 GRID = 16
 """The most slews, and the most loads, in an arc's table."""
 MAX_CELLS = 4095
@@ -28,12 +30,15 @@ CELL = record(
     ("fanout_load", "f8", PINS),
     ("symmetric", "i4", PINS),  # for each pin, the set of pins that it may be exchanged with
     ("family", "i4"),
+    ("flip_flop", "i4"),  # the use of one whose output it launches, or -1
     ("first_arc", "i4", 5),  # arcs are grouped by 2 * output + edge
     ("slews", "f4", (2, 3, GRID)),
     ("loads", "f4", (2, 3, GRID)),
     ("max_load", "f8", 2),
     ("max_slew", "f8", 2),
     ("max_fanout", "f8", 2),
+    ("max_pin_slew", "f8", PINS),
+    ("setup", "f4", (2, GRID)),  # of a cell without outputs, by edge and along its first `slews`
 )
 
 # An entry has delay and slew, and how each grows with the time constant of the wire.

@@ -1,32 +1,87 @@
 """A library under a problem's constraints, as the tables that kernels read."""
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import combinations, count
+from typing import NamedTuple
 
 import numpy as np
 
 from paretolab.circuit.library import tables
-from paretolab.circuit.library.cells import FALL, RISE, Cell, Library, Output, WireLoad
-from paretolab.circuit.library.logic import TRUE, VARIABLES, compose
-from paretolab.circuit.library.waveform import behind_wire
+from paretolab.circuit.library.arcs import arc_records, axis_of, grid_of, merged_arcs, union_of
+from paretolab.circuit.library.cells import (
+    FALL,
+    RISE,
+    Capture,
+    Cell,
+    Input,
+    Library,
+    Limits,
+    WireLoad,
+)
+from paretolab.circuit.library.flip_flops import choose_uses
+from paretolab.circuit.library.limits import limited, tightened
+from paretolab.circuit.library.logic import BUFFER, INVERTER, TRUE, VARIABLES, compose
 from paretolab.circuit.problem import Constraints
+from paretolab.circuit.sdc.reader import Sdc
 from paretolab.errors import InputError, suggestion
 
 _LOAD_IN_INVERTERS = 6
+_NO_SDC = Sdc()
+_UNTIMED_NS = -200.0
+"""The delay outside a port whose paths are false."""
+_HOLD_BUFFER = re.compile(r"^hb\d|hold", re.IGNORECASE)
+
+
+class Boundary(NamedTuple):
+    """What lies outside a netlist's ports."""
+
+    drivers: np.ndarray
+    """The cell that drives each input."""
+    starts_ns: np.ndarray
+    """(inputs, 2): when that cell's own input rises and falls."""
+    slews_ns: np.ndarray
+    """Of that cell's input."""
+    ends: np.ndarray
+    """The cell that stands for what follows each output."""
 
 
 class Technology:
-    """Kernels number cells by family. `library_cell` and `kernel_cell` translate."""
+    """Kernels number cells by family. `library_cell` and `kernel_cell` translate.
 
-    def __init__(self, library: Library, constraints: Constraints) -> None:
-        self.library = library
-        self.driver = _driver(library, constraints.driver)
-        self.wire_load = _wire_load(library, constraints.wire_load)
+    The cells of ports follow, from `output_cell` on: ends, which have no output, and then drivers
+    and the flip-flops' launching halves. What `constraints` say takes precedence over `sdc`.
+    """
+
+    def __init__(self, library: Library, constraints: Constraints, sdc: Sdc = _NO_SDC) -> None:
+        self.sdc = sdc = replace(
+            sdc,
+            drivers={} if constraints.driver else sdc.drivers,
+            loads_ff=sdc.loads_ff if constraints.load_ff is None else {},
+        )
+        self.overrides = Limits(constraints.max_slew_ns, constraints.max_fanout)
+        ceilings = Limits(sdc.max_slew_ns, sdc.max_fanout, sdc.max_load_ff)
+        self.limits = Limits(
+            self.overrides.slew_ns or ceilings.slew_ns,
+            self.overrides.fanout or ceilings.fanout,
+            ceilings.load_ff,
+        )
+        self.library = library = limited(library, self.overrides, ceilings).with_constants()
+        self.driver = _driver(library, constraints.driver or sdc.driver)
+        self.wire_load_name = constraints.wire_load or sdc.wire_load
+        self.wire_load = _wire_load(library, self.wire_load_name)
         self.inverter_ff = library.cells[library.inverters[0]].inputs[0].capacitance_ff[RISE]
         default_ff = float(f"{_LOAD_IN_INVERTERS * self.inverter_ff:.2g}")
-        self.load_ff = default_ff if constraints.load_ff is None else constraints.load_ff
+        given_ff = constraints.load_ff, sdc.load_ff, default_ff
+        self.load_ff = next(load_ff for load_ff in given_ff if load_ff is not None)
+        constants = [(i, cell.functions) for i, cell in enumerate(library.cells) if not cell.inputs]
+        self.ties = [next(i for i, own in constants if own == (value,)) for value in (0, TRUE)]
+        """The library's cells that give 0 and 1."""
+        self.flip_flops = choose_uses(library, 3 * self.inverter_ff)
 
         self.wires = np.zeros(tables.MAX_FANOUT + 1, tables.WIRE)
         if self.wire_load:
@@ -46,47 +101,108 @@ class Technology:
         self.families["first"] = np.cumsum(self.families["count"]) - self.families["count"]
 
         self.output_cell = len(library.cells)
-        self.cells = np.zeros(len(library.cells) + 1, tables.CELL)
-        self.cells["family"][:-1] = np.repeat(np.arange(len(families)), self.families["count"])
-        self.cells["inputs"][-1] = 1
-        self.cells["capacitance"][-1, 0] = _exact(self.load_ff)
+        self._cells: dict[int, Cell] = {
+            i: library.cells[own] for i, own in enumerate(self.library_cell.tolist())
+        }
+        self._number_ports()
+        self.cells["family"][: self.output_cell] = np.repeat(
+            np.arange(len(families)), self.families["count"]
+        )
         self.arcs = self._fill_cells()
+
+    def _number_ports(self) -> None:
+        sdc, numbers = self.sdc, count(self.output_cell)
+        named = map(self._end_of, ["", *sdc.loads_ff, *sdc.output_delays_ns, *sdc.untimed])
+        self._ends = dict(zip(dict.fromkeys(named), numbers, strict=False))
+        self._captures = {
+            key: [next(numbers) for _ in use.captures] for key, use in self.flip_flops.items()
+        }
+        self.launches = dict(zip(self.flip_flops, numbers, strict=False))
+        self._cells |= {self.launches[key]: use.launch for key, use in self.flip_flops.items()}
+        names = dict.fromkeys([self.driver.name, *sdc.drivers.values()])
+        self._drivers = dict(zip(names, numbers, strict=False))
+        on_inputs = Limits(*sdc.input_limits)
+        for name, index in self._drivers.items():
+            self._cells[index] = replace(tightened(_driver(self.library, name), on_inputs), area=0)
+
+        self.cells = np.zeros(next(numbers), tables.CELL)
+        self.cells["max_pin_slew"], self.cells["flip_flop"] = math.inf, -1
+        self.cells["flip_flop"][list(self.launches.values())] = list(self.launches)
+        for (load_ff, outside_ns), index in self._ends.items():
+            record = self.cells[index]
+            record["inputs"], record["capacitance"][0] = 1, _exact(load_ff)
+            record["fanout_load"][0] = bool(self.limits.fanout)
+            record["max_pin_slew"][0] = sdc.output_slew_ns or math.inf
+            record["slews"][0] = axis_of(np.array([0.0, 1.0]))
+            record["setup"] = outside_ns + sdc.uncertainty_ns
+        for key, use in self.flip_flops.items():
+            for capture, index in zip(use.captures, self._captures[key], strict=True):
+                self._fill_capture(self.cells[index], capture)
+
+    def _fill_capture(self, record: np.void, capture: Capture) -> None:
+        record["inputs"] = 1
+        _fill_pin(record, 0, capture.pin)
+        slews = union_of([table.slews_ns for own in capture.setups for table in own])
+        record["slews"][0] = axis_of(slews)
+        setup_ns = capture.setup_ns(slews, self.sdc.clock_slew_ns)
+        record["setup"][:, : len(slews)] = setup_ns + self.sdc.uncertainty_ns
+
+    def _end_of(self, bit: str) -> tuple[float, float]:
+        outside_ns = (
+            _UNTIMED_NS if bit in self.sdc.untimed else self.sdc.output_delays_ns.get(bit, 0.0)
+        )
+        return self.sdc.loads_ff.get(bit, self.load_ff), outside_ns
 
     def describe(self) -> str:
         """The constraints in force, whose defaults depend on which cells are usable."""
         wires = f"the wire-load model {self.wire_load.name}" if self.wire_load else "no wire load"
-        driver = self.library.cells[self.driver].name
+        own = ", except where the SDC names a port" if self.sdc.drivers or self.sdc.loads_ff else ""
         return (
-            f"Timed with {driver} on each input, {self.load_ff:g} fF on each output, and {wires}."
+            f"Timed with {self.driver.name} on each input, {self.load_ff:g} fF on each output, "
+            f"and {wires}{own}."
         )
 
     def cell(self, index: int) -> Cell:
-        return self.library.cells[int(self.library_cell[index])]
+        return self._cells[int(index)]
 
     def family_of(self, library_cell: int) -> int:
         return int(self.cells["family"][self.kernel_cell[library_cell]])
 
-    def input_starts(self, arrivals_ns: Sequence[float]) -> np.ndarray:
-        """(inputs, 2): when each driving cell's own input rises and falls.
+    def captures(self, flip_flops: Iterable[int]) -> list[int]:
+        """The ends that these flip-flops' pins are, in turn."""
+        return [end for use in flip_flops for end in self._captures[use]]
 
-        A port's arrival includes the driver's delay without a load.
-        """
-        arcs = self.library.cells[self.driver].outputs[0].arcs
-        unloaded = [
-            max(a.delay_ns.at(0, 0) for a in arcs if a.from_edge == edge) for edge in (RISE, FALL)
-        ]
-        return np.asarray(np.array(arrivals_ns)[:, None] - np.array(unloaded))
+    def boundary(self, arrivals_ns: Mapping[str, float], outputs: Sequence[str]) -> Boundary:
+        """Both are by the bits' names. A port's arrival includes its driver's unloaded delay."""
+
+        @cache
+        def unloaded_ns(driver: int, slew_ns: float) -> list[float]:
+            arcs = self.cell(driver).outputs[0].arcs
+            return [
+                max(float(arc.delay_ns.at(slew_ns, 0)) for arc in arcs if arc.from_edge == edge)
+                for edge in (RISE, FALL)
+            ]
+
+        sdc = self.sdc
+        drivers = [self._drivers[sdc.drivers.get(bit, self.driver.name)] for bit in arrivals_ns]
+        slews_ns = [sdc.input_slews_ns.get(bit, 0.0) for bit in arrivals_ns]
+        times_ns = [_UNTIMED_NS if bit in sdc.untimed else ns for bit, ns in arrivals_ns.items()]
+        early_ns = np.reshape(list(map(unloaded_ns, drivers, slews_ns)), (-1, 2))
+        return Boundary(
+            drivers=np.array(drivers, int),
+            starts_ns=np.array(times_ns)[:, None] - early_ns,
+            slews_ns=np.array(slews_ns),
+            ends=np.array([self._ends[self._end_of(bit)] for bit in outputs], int),
+        )
 
     def _fill_cells(self) -> np.ndarray:
-        slew_limits = [pin.max_slew_ns for cell in self.library.cells for pin in cell.inputs]
         arcs: list[tuple[int, int, np.ndarray]] = []
-        for index in range(self.output_cell):
-            cell, record = self.cell(index), self.cells[index]
+        for index, cell in self._cells.items():
+            record = self.cells[index]
             record["area"] = cell.area
             record["inputs"], record["outputs"] = len(cell.inputs), len(cell.outputs)
             for i, pin in enumerate(cell.inputs):
-                record["capacitance"][i] = [_exact(c) for c in pin.capacitance_ff]
-                record["fanout_load"][i] = _exact(pin.fanout_load)
+                _fill_pin(record, i, pin)
             for i, j in combinations(range(len(cell.inputs)), 2):
                 if _symmetric(cell, i, j):
                     record["symmetric"][i] |= 1 << j
@@ -95,36 +211,20 @@ class Technology:
             for o, output in enumerate(cell.outputs):
                 record["function"][o] = signed(output.function)
                 record["max_load"][o] = output.max_load_ff or math.inf
-                record["max_slew"][o] = min(output.max_slew_ns, *slew_limits) or math.inf
+                record["max_slew"][o] = output.max_slew_ns or math.inf
                 record["max_fanout"][o] = output.max_fanout or math.inf
-                slews, loads = _grid(output)
-                record["slews"][o], record["loads"][o] = _axis(slews), _axis(loads)
+                slews, loads = grid_of(output)
+                record["slews"][o], record["loads"][o] = axis_of(slews), axis_of(loads)
                 for edge in (RISE, FALL):
-                    arcs += _merged_arcs(output, edge, slews, loads)
+                    arcs += merged_arcs(output, edge, slews, loads)
                     record["first_arc"][2 * o + edge + 1 :] = len(arcs)
 
-        if self.output_cell > tables.MAX_CELLS or len(arcs) > tables.MAX_ARCS:
+        if len(self.cells) > tables.MAX_CELLS + 1 or len(arcs) > tables.MAX_ARCS:
             raise InputError(
                 f"{self.library.name} has more than {tables.MAX_CELLS} usable cells or "
                 f"{tables.MAX_ARCS} timing arcs. Leave some cells out with dont_use."
             )
-        records = np.zeros(len(arcs), tables.ARC)
-        grids = np.zeros((len(arcs), tables.GRID, tables.GRID, 3))
-        for i, (pin_index, from_edge, table) in enumerate(arcs):
-            records["pin"][i], records["from_edge"][i] = pin_index, from_edge
-            grids[i, : table.shape[0], : table.shape[1]] = table
-        delay, slew, pole = np.moveaxis(grids, -1, 0)
-        delay_per_wire = slew_per_wire = np.zeros_like(slew)
-        if self.wires["resistance"].any():
-            derate, thresholds = self.library.slew_derate, self.library.thresholds
-            pole_ns = -math.log(thresholds[1]) * pole
-            measured = np.maximum(slew * derate, 1e-6)
-            slew, delay_per_wire, slew_per_wire = behind_wire(measured, pole_ns, thresholds)
-            slew, slew_per_wire = slew / derate, slew_per_wire / derate
-            # Timing adds each branch's Elmore delay whole.
-            delay_per_wire = delay_per_wire - 1
-        records["table"] = np.stack([delay, slew, delay_per_wire, slew_per_wire], axis=-1)
-        return records
+        return arc_records(arcs, self.library, bool(self.wires["resistance"].any()))
 
 
 def signed(table: int) -> int:
@@ -136,53 +236,30 @@ def _exact(value: float) -> float:
     return round(value * 2**20) / 2**20
 
 
+def _fill_pin(record: np.void, position: int, pin: Input) -> None:
+    record["capacitance"][position] = [_exact(c) for c in pin.capacitance_ff]
+    record["fanout_load"][position] = _exact(pin.fanout_load)
+    record["max_pin_slew"][position] = pin.max_slew_ns or math.inf
+
+
 def _symmetric(cell: Cell, i: int, j: int) -> bool:
     swapped = list(VARIABLES[: len(cell.inputs)])
     swapped[i], swapped[j] = swapped[j], swapped[i]
     return all(compose(function, swapped) == function for function in cell.functions)
 
 
-def _grid(output: Output) -> tuple[np.ndarray, np.ndarray]:
-    """Slews and loads at which to tabulate all of an output's arcs: their own, where they fit."""
-    grids = [table for arc in output.arcs for table in (arc.delay_ns, arc.slew_ns)]
-
-    def union(axes: list[np.ndarray]) -> np.ndarray:
-        points = np.unique(np.concatenate(axes or [np.array([0.0, 1.0])]).astype(np.float32))
-        kept = np.linspace(0, len(points) - 1, min(len(points), tables.GRID)).round().astype(int)
-        return np.asarray(points[kept], float)
-
-    return union([t.slews_ns for t in grids]), union([t.loads_ff for t in grids])
-
-
-def _axis(points: np.ndarray) -> np.ndarray:
-    axis = np.full((3, tables.GRID), math.inf)
-    axis[tables.POINTS, : len(points)] = points
-    axis[tables.BREAKS, : len(points) - 2] = points[1:-1]
-    axis[tables.PER_STEP, : len(points) - 1] = 1 / np.diff(points)
-    return axis
-
-
-def _merged_arcs(
-    output: Output, edge: int, slews: np.ndarray, loads: np.ndarray
-) -> list[tuple[int, int, np.ndarray]]:
-    """For each pin and edge, the worst over the other pins' states of delay, slew and R * C."""
-    grids = defaultdict(list)
-    for arc in output.arcs:
-        if arc.to_edge == edge:
-            delay = arc.delay_ns.at(slews[:, None], loads)
-            pole = np.abs(np.gradient(delay, loads, axis=1)) * loads
-            table = np.stack([delay, arc.slew_ns.at(slews[:, None], loads), pole], axis=-1)
-            grids[arc.pin, arc.from_edge].append(table)
-    return [(pin, start, np.max(found, axis=0)) for (pin, start), found in grids.items()]
-
-
-def _driver(library: Library, name: str | None) -> int:
+def _driver(library: Library, name: str | None) -> Cell:
     if name is None:
-        return library.buffers[0]
-    known = {library.cells[index].name: index for index in library.buffers}
+        buffers = (library.cells[index] for index in library.buffers)
+        return min(buffers, key=lambda cell: bool(_HOLD_BUFFER.search(cell.name)))
+    known = {
+        cell.name: cell
+        for cell in (*library.outside, *library.cells)
+        if len(cell.inputs) == 1 and cell.functions in ((BUFFER,), (INVERTER,))
+    }
     if name not in known:
         raise InputError(
-            f"the driver '{name}' is not a usable buffer of {library.name}. "
+            f"the driver '{name}' is not a buffer or an inverter of {library.name}. "
             + suggestion(name, known)
         )
     return known[name]

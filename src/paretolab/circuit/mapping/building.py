@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from paretolab.circuit.arithmetic.counts import FA, HA
+from paretolab.circuit.arithmetic.counts import FA, GAP, HA
 from paretolab.circuit.arithmetic.heap import ONE, ZERO
 from paretolab.circuit.compiling import entry, inner
 from paretolab.circuit.mapping.literals import net_of, polarity
@@ -19,7 +19,7 @@ from paretolab.circuit.mapping.stamping import (
     ready,
     result_ready,
 )
-from paretolab.circuit.netlist.editing import add_gate, begin, detach, sort_gates
+from paretolab.circuit.netlist.editing import add_gate, begin, detach, reconnect, sort_gates
 from paretolab.circuit.netlist.graph import (
     JOB_FULL_ADDER,
     JOB_HALF_ADDER,
@@ -93,13 +93,15 @@ def build_tree(
     literals: np.ndarray,
     heights: np.ndarray,
     staged: np.ndarray,
+    first: int,
+    end: int,
     half_first: bool,
     greedy: bool,
     delay_weight: float,
     bits: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    """Fill `rows`, (columns, 2), with what is left in each column.
+    """Fill `rows`, (columns, 2), with what is left in each column from `first` up to `end`.
 
     The graph holds the timed logic of the heap. `delay_weight` is for an adder in the tallest
     column. `bits` is scratch, two rows as long as the heap has bits.
@@ -107,11 +109,12 @@ def build_tree(
     for net in range(g.nets_used):
         g.nets[net].arrival[0] = (g.nets[net].arrival[0] + g.nets[net].arrival[1]) / 2
         g.nets[net].slot = NONE
-    columns, stages, tallest, carries = len(heights), staged.shape[1], 1, 0
-    for column in range(columns):
+    stages, tallest, carries = staged.shape[1], 1, 0
+    for column in range(first, end):
         tallest = max(tallest, heights[column])
-    for column in range(columns):
-        count = heights[column] + carries
+    for column in range(first, end):
+        count = 0 if heights[column] == GAP else heights[column] + carries
+        top = column == end - 1 or heights[column + 1] == GAP
         for i in range(count):
             own = i < heights[column]
             bits[0, i] = literals[column, i] if own else bits[1, i - heights[column]]
@@ -128,7 +131,7 @@ def build_tree(
                 b = _take(g, bits[0], count - 1, column, greedy)
                 c = _take(g, bits[0], count - 2, column, greedy) if kind == FA else ZERO
                 count -= 2 - kind
-                total, carry = _add(g, a, b, c, column_weight, column == columns - 1)
+                total, carry = _add(g, a, b, c, column_weight, top)
                 bits[0, count - 1], bits[1, carries] = total, carry
                 carries += 1
         if count > 2:
@@ -141,9 +144,18 @@ def build_tree(
 
 @entry
 def build_adder(
-    g: Graph, rows: np.ndarray, low: int, prefix: np.ndarray, spare: bool, nodes: np.ndarray
+    g: Graph,
+    rows: np.ndarray,
+    low: int,
+    prefix: np.ndarray,
+    spare: bool,
+    nodes: np.ndarray,
+    results: np.ndarray,
 ) -> None:
-    """Add up `rows` from column `low` on the graph of `fit_prefix`, and connect the outputs.
+    """Add up `rows` from column `low` on the graph of `fit_prefix`.
+
+    `results` holds the undriven net that stands in for each column's result, or `NONE`. Its sinks
+    go to the real net, which takes its place.
 
     With `spare`, the sum's XOR also tells whether a column transmits. `nodes` is (2, n, n) scratch.
     """
@@ -170,12 +182,22 @@ def build_adder(
                         transmit[i, j] = both(g, transmit[i, k], transmit[k - 1, j])
         if i > 0:
             total = differ(g, total, generate[i - 1, 0], 0)
+        if results[column] == NONE:
+            continue
         if total < 0:
-            raise InputError("an output bit is always the same, and mapping has no tie cells.")
-        g.scratch.pins[0] = net_carrying(g, total, 0)
-        begin(g)
-        g.gates[add_gate(g, g.library.output_cell, g.scratch.pins)].port = column
+            begin(g)
+            net = g.gates[add_gate(g, g.library.ties[polarity(total)], g.scratch.pins)].outs[0]
+        else:
+            net = net_carrying(g, total, 0)
+        while g.nets[results[column]].first != NONE:
+            begin(g)
+            reconnect(g, g.nets[results[column]].first, net)
+        results[column] = net
 
+
+@entry
+def prune(g: Graph) -> None:
+    """Remove every gate that no port needs, and sort the rest."""
     sort_gates(g)
     for position in range(g.ordered - 1, -1, -1):
         gate = g.gates[g.order[position]]

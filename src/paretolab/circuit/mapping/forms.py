@@ -177,7 +177,8 @@ def _record(
         times[argument] = (load_ff[argument] - estimates.typical_load_ff) * estimates.ns_per_ff
         for index, ins, results in sketch.gates:
             for o, x in enumerate(results):
-                delays = (estimates.delay_ns(index, o, p, load_ff[x]) for p in range(len(ins)))
+                cell = technology.library.cells[index]
+                delays = (estimates.delay_ns(cell, o, p, load_ff[x]) for p in range(len(ins)))
                 times[x] = max(times[i] + delay for i, delay in zip(ins, delays, strict=True))
         form["delay"][argument, : len(outs)] = [times[x] for x in outs]
     return form

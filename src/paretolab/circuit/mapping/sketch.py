@@ -1,13 +1,13 @@
 """Logic written by function and turned into a library's cells, whichever ones it has."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
 from paretolab.circuit.library import logic
 from paretolab.circuit.library.cells import Arc, Cell
 from paretolab.circuit.library.logic import TRUE
+from paretolab.circuit.library.tables import FIRST_OUTPUT
 from paretolab.circuit.library.technology import Technology
 
 
@@ -84,15 +84,20 @@ class Estimates:
             ]
             slew_ns = 1.5 * float(np.mean(slews))
         self.slew_ns = slew_ns
-        self._line = cache(self._fitted_line)
+        self._lines: dict[tuple[str, str, int], tuple[float, float]] = {}
 
     def wire_ff(self, fanout: int) -> float:
         wires = self.technology.wires
         return float(wires["capacitance"][min(fanout, len(wires) - 1)])
 
-    def _fitted_line(self, cell: int, output: int, pin: int) -> tuple[float, float]:
+    def _line(self, cell: Cell, output: int, pin: int) -> tuple[float, float]:
+        if (key := (cell.name, cell.outputs[output].name, pin)) not in self._lines:
+            self._lines[key] = self._fitted_line(cell, output, pin)
+        return self._lines[key]
+
+    def _fitted_line(self, cell: Cell, output: int, pin: int) -> tuple[float, float]:
         loads = np.array([0.5, 3]) * self.typical_load_ff
-        arcs = _arcs(self.technology.library.cells[cell], output, pin)
+        arcs = _arcs(cell, output, pin)
         # A slow edge also delays the next gate, by about a fifth of its slew.
         times = [
             a.delay_ns.at(self.slew_ns, loads)
@@ -105,14 +110,18 @@ class Estimates:
         slope = (high - low) / (loads[1] - loads[0])
         return float(low - slope * loads[0]), float(slope)
 
-    def delay_ns(self, cell: int, output: int, pin: int, load_ff: float) -> float:
+    def delay_ns(self, cell: Cell, output: int, pin: int, load_ff: float) -> float:
         intercept, slope = self._line(cell, output, pin)
-        return intercept + slope * load_ff
+        delay_ns = intercept + slope * load_ff
+        if output and pin != FIRST_OUTPUT:
+            first_ns = self.delay_ns(cell, 0, pin, self.typical_load_ff)
+            return max(delay_ns, first_ns + self.delay_ns(cell, output, FIRST_OUTPUT, load_ff))
+        return delay_ns
 
     @property
     def ns_per_ff(self) -> float:
         """Of a typical driver."""
-        return 1.6 * self._line(self.technology.library.inverters[0], 0, 0)[1]
+        return 1.6 * self._line(self.inverter, 0, 0)[1]
 
 
 def _arcs(cell: Cell, output: int, pin: int) -> list[Arc]:

@@ -42,6 +42,7 @@ class Toolkit:
         g.library.first_form = self.first_form
         g.library.inverter = technology.family_of(technology.library.inverters[0])
         g.library.buffer = technology.family_of(technology.library.buffers[0])
+        g.library.ties = technology.kernel_cell[list(technology.ties)]
         g.random = seed | 1
         g.cost.penalty = 100 * self.unit_area
         return g

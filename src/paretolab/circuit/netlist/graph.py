@@ -1,7 +1,8 @@
 """The records that kernels work on.
 
 Ports are gates too. An input is its driving cell, fed by a net that nothing drives; an output is a
-cell with one pin and no outputs. The sinks of a net are a doubly linked list of pin ids, which
+cell with one pin and no outputs. A flip-flop is such ports as well: one that launches its output,
+and one for each pin that it captures. The sinks of a net are a doubly linked list of pin ids, which
 `pins.py` packs and unpacks.
 
 No kernel checks its indices. Each array below is therefore either as long as anything can make it,
@@ -84,7 +85,7 @@ NET = record(
     ("slew", "f8", 2),
     ("weight", "f8"),  # the share of all paths' weight that passes through it
     # A net that carries a bit of the heap has a column. Bits of one column may change places.
-    ("column", "i2"),
+    ("column", "i4"),
     ("inverted", "?"),
     ("final", "?"),  # an input of the final adder
 )
@@ -122,7 +123,9 @@ LIBRARY = record(
     ("wires", WIRE, MAX_FANOUT + 1),
     ("forms", FORM, MAX_FORMS),
     ("first_form", "i4", JOBS + 1),
-    ("output_cell", "i8"),
+    ("output_cell", "i8"),  # the cells from here on are only for ports
+    ("ties", "i4", 2),  # the cells that give 0 and 1
+    ("tightest_slew", "f8"),  # the lowest limit of any input pin
     ("inverter", "i4"),  # families
     ("buffer", "i4"),
 )
@@ -181,8 +184,9 @@ SCRATCH = record(
     ("pins", "i4", PINS),  # a net or a divisor for each input of one cell
     ("signals", "i4", PINS + 2 * FORM_GATES),
     ("values", "i8", ROWS),
-    ("through", "f8", (PINS, 2)),  # the weight of the paths through each pin and edge
-    ("sloped", "f8", (PINS, 2)),  # the same, each times its delay per slew
+    ("through", "f8", (PINS + 1, 2)),  # the weight of the paths through each pin and edge
+    ("sloped", "f8", (PINS + 1, 2)),  # the same, each times its delay per slew
+    ("drag", "f8", (PINS + 1, 2)),
 )
 
 # One record holds it all, so that a call passes one pointer and every offset is a constant. With

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from paretolab.circuit.library.tables import PINS
-from paretolab.circuit.library.technology import Technology
+from paretolab.circuit.library.technology import Boundary, Technology
 from paretolab.circuit.netlist.editing import attach_all, sort_gates
 from paretolab.circuit.netlist.graph import (
     MAX_GATES,
@@ -23,7 +23,10 @@ _TAGS = {BIT_COLUMN: "column", BIT_INVERTED: "inverted", BIT_FINAL: "final"}
 
 @dataclass(frozen=True)
 class Netlist:
-    """Nets are numbered from 0, the input bits first. Unused pins hold `NONE`."""
+    """Nets are numbered from 0, the inputs and the flip-flops' outputs first.
+
+    Unused pins hold `NONE`.
+    """
 
     cells: np.ndarray
     """(gates,), as the `Technology` numbers them."""
@@ -32,9 +35,11 @@ class Netlist:
     outs: np.ndarray
     """(gates, 2)."""
     outputs: np.ndarray
-    """The net of each output bit."""
+    """The net of each output bit, and then of each flip-flop's data pin and control pins."""
     heap_bits: np.ndarray = field(default_factory=lambda: np.zeros((0, 4), int))
     """(bits, 4): net, column, whether it is inverted, and whether the final adder takes it."""
+    flip_flops: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    """Each one's key in `Technology.flip_flops`."""
 
     @property
     def final_bits(self) -> np.ndarray:
@@ -48,13 +53,16 @@ def empty_graph(technology: Technology) -> Graph:
         table = getattr(technology, name)
         getattr(g.library, name)[: len(table)].view(np.uint8)[:] = table.view(np.uint8)
     g.library.output_cell, g.cost.margin = technology.output_cell, 1
+    g.library.tightest_slew = technology.cells["max_pin_slew"].min()
     return g
 
 
-def load(g: Graph, netlist: Netlist, technology: Technology, starts_ns: np.ndarray) -> None:
-    """Replace the graph's contents. `starts_ns` comes from `Technology.input_starts`."""
-    inputs, outputs = len(starts_ns), len(netlist.outputs)
-    sources = max(inputs, int(netlist.outs.max(initial=0)) + 1)
+def load(g: Graph, netlist: Netlist, technology: Technology, boundary: Boundary) -> None:
+    """Replace the graph's contents."""
+    ports, flip_flops = len(boundary.drivers), netlist.flip_flops.tolist()
+    inputs, outputs = ports + len(flip_flops), len(netlist.outputs)
+    named = netlist.ins, netlist.outs, netlist.outputs
+    sources = max(inputs, *(int(nets.max(initial=0)) + 1 for nets in named))
     count = inputs + len(netlist.cells) + outputs
     if count > MAX_GATES or sources + inputs > MAX_NETS:
         raise CapacityError(TOO_LARGE)
@@ -66,12 +74,15 @@ def load(g: Graph, netlist: Netlist, technology: Technology, starts_ns: np.ndarr
     nets["driver"] = nets["first"] = nets["column"] = NONE
 
     drivers, logic, loads = np.split(gates, [inputs, len(gates) - outputs])
-    drivers["cell"] = technology.kernel_cell[technology.driver]
+    drivers["cell"] = [*boundary.drivers, *(technology.launches[use] for use in flip_flops)]
     drivers["port"] = drivers["outs"][:, 0] = np.arange(inputs)
     drivers["ins"][:, 0] = sources + np.arange(inputs)
-    nets["arrival"][sources:] = starts_ns
+    nets["arrival"][sources : sources + ports] = boundary.starts_ns
+    nets["slew"][sources : sources + ports] = boundary.slews_ns[:, None]
+    nets["slew"][sources + ports :] = technology.sdc.clock_slew_ns
     logic["cell"], logic["ins"], logic["outs"] = netlist.cells, netlist.ins, netlist.outs
-    loads["cell"], loads["port"] = technology.output_cell, np.arange(outputs)
+    loads["cell"] = [*boundary.ends, *technology.captures(flip_flops)]
+    loads["port"] = np.arange(outputs)
     loads["ins"][:, 0] = netlist.outputs
     for i, tag in _TAGS.items():
         nets[tag][netlist.heap_bits[:, BIT_NET]] = netlist.heap_bits[:, i]
@@ -92,7 +103,9 @@ def extract(g: Graph) -> Netlist:
     )
     logic, ends = ports == NONE, outs[:, 0] == NONE
     starts = ~logic & ~ends
-    kept = np.concatenate([outs[starts, 0][np.argsort(ports[starts])], outs[logic].ravel()])
+    by_port = np.flatnonzero(starts)[np.argsort(ports[starts])]
+    uses = g.library.cells["flip_flop"][cells[by_port]]
+    kept = np.concatenate([outs[by_port, 0], outs[logic].ravel()])
     kept = kept[kept != NONE]
     renamed = np.full(g.nets_used + 1, NONE, np.int32)  # the last entry is NONE's
     renamed[kept] = np.arange(len(kept))
@@ -104,10 +117,11 @@ def extract(g: Graph) -> Netlist:
         outs=renamed[outs[logic]],
         outputs=renamed[ins[ends, 0][np.argsort(ports[ends])]],
         heap_bits=np.stack([renamed[bits], *tags], axis=1),
+        flip_flops=uses[uses != NONE],
     )
 
 
-def graph_of(netlist: Netlist, technology: Technology, starts_ns: np.ndarray) -> Graph:
+def graph_of(netlist: Netlist, technology: Technology, boundary: Boundary) -> Graph:
     g = empty_graph(technology)
-    load(g, netlist, technology, starts_ns)
+    load(g, netlist, technology, boundary)
     return g

@@ -135,7 +135,7 @@ def _roulette(weights: np.ndarray) -> np.ndarray:
 def _reload(g: Graph, toolkit: Toolkit, netlist: Netlist) -> tuple[np.ndarray, np.ndarray]:
     """Load a netlist, which drops removed gates. Return its heap bits and their columns' starts."""
     technology = toolkit.bench.technology
-    load(g, netlist, technology, toolkit.bench.starts_ns)
+    load(g, netlist, technology, toolkit.bench.boundary)
 
     # Rewrites try small cells most, and those that the netlist has found useful.
     smallest = technology.cells[technology.families["first"]]
@@ -147,5 +147,5 @@ def _reload(g: Graph, toolkit: Toolkit, netlist: Netlist) -> tuple[np.ndarray, n
 
     columns = netlist.heap_bits[:, BIT_COLUMN]
     order = np.argsort(columns, kind="stable")
-    starts = columns[order].searchsorted(np.arange(len(netlist.outputs) + 1))
+    starts = columns[order].searchsorted(np.arange(columns.max(initial=0) + 2))
     return netlist.heap_bits[order, BIT_NET].astype(np.int64), starts

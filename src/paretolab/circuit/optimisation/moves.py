@@ -134,7 +134,9 @@ def _rewire(g: Graph, net: int, bits: np.ndarray, starts: np.ndarray) -> bool:
         gap = abs(g.nets[peer].arrival[0] - own.arrival[0]) * uniform(g)
         if peer != net and gap < nearest:
             other, nearest = peer, gap
-    if other == NONE or _feeds(g, net, other) or _feeds(g, other, net):
+    if other == NONE or g.nets[other].driver == NONE:  # a bit that nothing needs is removed
+        return False
+    if _feeds(g, net, other) or _feeds(g, other, net):
         return False
     begin(g)
     exchange_drivers(g, net, other)

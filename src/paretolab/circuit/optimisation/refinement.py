@@ -24,6 +24,7 @@ from paretolab.circuit.mapping.mapper import Mapper, Style
 from paretolab.circuit.mapping.toolkit import Toolkit
 from paretolab.circuit.netlist.netlist import Netlist, extract
 from paretolab.circuit.optimisation.annealing import MOVE_WEIGHTS, Design, Schedule, anneal
+from paretolab.circuit.optimisation.pipelining import placements
 from paretolab.circuit.problem.datapath import Variant
 from paretolab.circuit.settings.evaluation import Effort, ParetoSettings, Refinement
 from paretolab.circuit.timing.summary import Timing, timing_of
@@ -34,6 +35,8 @@ log = logging.getLogger(__name__)
 
 _RELATIVE_WEIGHTS = (0.04, 12.0)
 _SHARES_OF_LIMIT = (1, 0.997, 0.99, 0.98)  # sign-off may find a design a little slower
+_TRIAL_SHARE = 6
+"""A placement of flip-flops is tried for this share of a round's sweeps."""
 _SWEEPS_IN_A_START = 2
 """About what mapping a design, or taking one up again, costs."""
 _MOVES_OF: dict[Refinement, tuple[str, ...]] = {
@@ -88,7 +91,8 @@ def refine(
 ) -> list[tuple[Start, Netlist]]:
     """Every design that a round ended with. They do not depend on the number of threads."""
     toolkit = Toolkit(bench, one_size="sizing" in settings.without)
-    natural = Mapper(toolkit, bench.heap).natural_delay_weight(tdm(bench.heap.heights))
+    stages = bench.problem.latency + 1
+    natural = stages * Mapper(toolkit, bench.heap).natural_delay_weight(tdm(bench.heap.heights))
     left_out = {move for part in settings.without for move in _MOVES_OF[part]}
     moves = {move: weight for move, weight in MOVE_WEIGHTS.items() if move not in left_out}
     found = _restored(context.checkpoint.load())
@@ -97,7 +101,15 @@ def refine(
         return context.checkpoint.stop_requested
 
     def scout(start: int, delay_weight: float, schedule: Schedule, seed: int) -> tuple[int, Design]:
-        mapped = _best_mapping(toolkit, starts[start], delay_weight, settings, seed)
+        mapped = _best_mapping(toolkit, starts[start], delay_weight / stages, settings, seed)
+        if stages > 1:
+            _, whole = improve(start, mapped, delay_weight / stages, schedule, seed)
+            trial = replace(schedule, sweeps=schedule.sweeps // _TRIAL_SHARE)
+            tried = [
+                improve(start, Design(placed, whole.timing), delay_weight, trial, seed)
+                for placed in placements(toolkit, whole.netlist)
+            ]
+            _, mapped = _cheapest(tried, delay_weight)
         return improve(start, mapped, delay_weight, schedule, seed)
 
     def improve(

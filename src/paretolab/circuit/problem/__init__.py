@@ -4,8 +4,10 @@ from paretolab.circuit.problem.adder import VectorAdder
 from paretolab.circuit.problem.constraints import Constraints
 from paretolab.circuit.problem.datapath import GENERIC_LIBRARY, Datapath
 from paretolab.circuit.problem.multiplier import Encoding, Multiplier
+from paretolab.circuit.problem.operator import Operator
+from paretolab.circuit.problem.rtl import Rtl
 
-Kinds = Multiplier | VectorAdder
+Kinds = Multiplier | VectorAdder | Rtl
 
 __all__ = [
     "GENERIC_LIBRARY",
@@ -14,5 +16,7 @@ __all__ = [
     "Encoding",
     "Kinds",
     "Multiplier",
+    "Operator",
+    "Rtl",
     "VectorAdder",
 ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from paretolab.circuit.problem.datapath import Datapath
+from paretolab.circuit.problem.operator import Operator
 
 if TYPE_CHECKING:
     import numpy as np
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from paretolab.circuit.arithmetic.heap import Heap
 
 
-class VectorAdder(Datapath):
+class VectorAdder(Operator):
     """`s` is the sum of the operands packed in `x`, the first in its lowest bits."""
 
     kind: Literal["adder"] = "adder"
@@ -65,7 +65,5 @@ class VectorAdder(Datapath):
     def result(self, operands: Sequence[np.ndarray]) -> np.ndarray:
         return sum(operands[1:], operands[0])
 
-    def result_verilog(self) -> list[str]:
-        so_far = "$signed(expected)" if self.signed else "expected"
-        each = f"for (i = 0; i < {self.operands}; i = i + 1)"
-        return ["expected = 0;", f"{each} expected = {so_far} + operand(i);"]
+    def result_verilog(self, operands: Sequence[str]) -> str:
+        return " + ".join(operands)

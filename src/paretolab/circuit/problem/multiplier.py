@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self, get_args
 
 from pydantic import Field
 
-from paretolab.circuit.problem.datapath import Datapath, Variant
+from paretolab.circuit.problem.datapath import Variant
+from paretolab.circuit.problem.operator import Operator
 
 if TYPE_CHECKING:
     import numpy as np
@@ -16,10 +17,10 @@ if TYPE_CHECKING:
 
 Encoding = Literal["and", "booth", "radix4"]
 
-_LEGENDS = {"and": "AND array", "booth": "Booth", "radix4": "Radix 4"}
+LEGENDS = {"and": "AND array", "booth": "Booth", "radix4": "Radix 4"}
 
 
-class Multiplier(Datapath):
+class Multiplier(Operator):
     """`p = a * b`, with all 2N bits."""
 
     encodings: ClassVar[tuple[str, ...]] = get_args(Encoding)
@@ -51,21 +52,27 @@ class Multiplier(Datapath):
 
     @property
     def variant(self) -> Variant:
-        return Variant(self.encoding, _LEGENDS[self.encoding])
+        return Variant(self.encoding, LEGENDS[self.encoding])
 
     def with_encoding(self, encoding: str) -> Self:
         return self.model_copy(update={"encoding": encoding})
 
     def heap(self) -> Heap:
         from paretolab.circuit.arithmetic.heap import HeapBuilder
-        from paretolab.circuit.arithmetic.partial_products import and_rows, radix4_rows
+        from paretolab.circuit.arithmetic.partial_products import (
+            Operand,
+            add_multiple,
+            and_bits,
+            radix4_rows,
+        )
 
         builder = HeapBuilder(self.operand_widths, self.width)
-        a, b = builder.operands
+        a, b = (Operand(literals, self.signed) for literals in builder.operands)
         if self.encoding == "and":
-            and_rows(builder, a, b, self.signed)
+            for literal, weight in and_bits(builder, a, b):
+                add_multiple(builder, literal, weight)
         else:
-            radix4_rows(builder, a, b, self.signed, booth=self.encoding == "booth")
+            radix4_rows(builder, a, b, booth=self.encoding == "booth")
         return builder.finish(inverted=self.encoding != "booth")
 
     def result(self, operands: Sequence[np.ndarray]) -> np.ndarray:
@@ -73,5 +80,5 @@ class Multiplier(Datapath):
         product: np.ndarray = a * b
         return product
 
-    def result_verilog(self) -> list[str]:
-        return ["expected = operand(0) * operand(1);"]
+    def result_verilog(self, operands: Sequence[str]) -> str:
+        return " * ".join(operands)

@@ -242,7 +242,8 @@ class Archive:
             if targets not in self._wallace:
                 points = self.evaluator.measure(wallace(self.bench.heap.heights), targets)
                 self._wallace[targets] = points.mean(axis=0)
-            shares = self._points_of(number, targets).mean(axis=0) / self._wallace[targets]
+            own, base = self._points_of(number, targets).mean(axis=0), self._wallace[targets]
+            shares = np.divide(own, base, out=np.ones(2), where=base > 0)  # wires have no area
             known[number] = tuple((100 * shares).tolist())
         return known[number]
 

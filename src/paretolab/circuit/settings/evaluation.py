@@ -53,7 +53,7 @@ class Direct(_Evaluator):
     """One greedy mapping onto the library's cells, timed in process."""
 
     seconds_per_tree = 0.2
-    test_settings = ("effort", "encodings", "without")
+    test_settings = ("effort", "encodings", "without", "report")
 
     kind: Literal["direct"] = "direct"
 
@@ -68,8 +68,8 @@ class ParetoSettings(Settings):
     effort: Effort = "light"
     """How hard `direct` refines the netlists. `none` keeps the greedy mappings."""
     encodings: tuple[Encoding, ...] = ()
-    """Partial products for `direct` to try on a multiplier beside the run's trees, each with its
-    TDM tree."""
+    """Partial products for `direct` to try beside the run's trees, each with its TDM tree. With
+    `rtl`, each is also tried with each value of `distribute`."""
     without: tuple[Refinement, ...] = ()
     """Parts of the refinement to leave out, to measure what they give."""
     targets: int | tuple[PositiveFloat, ...] = 8
@@ -80,6 +80,10 @@ class ParetoSettings(Settings):
     """Make power a third objective."""
     sign_off: bool = True
     """Take delays from OpenSTA where it is installed."""
+    numbered_modules: bool = False
+    """Name each netlist's module like its file, so that several can be used in one chip."""
+    report: bool = False
+    """With `direct`, write report.html: which netlist to use, beside what plain Yosys makes."""
     threads: int = Field(1, ge=1)
     """Cores for refining and checking. Results do not depend on it."""
 

@@ -67,8 +67,9 @@ def _gather(g: Graph) -> tuple[float, float]:
 
 @inner
 def _port_weight(g: Graph, index: int, net: int) -> float:
-    rise = pin_weight(g, pin_id(index, 0), 0, g.nets[net].arrival[0], 0.0, 0.0)
-    return rise + pin_weight(g, pin_id(index, 0), 1, g.nets[net].arrival[1], 0.0, 0.0)
+    pin, own = pin_id(index, 0), g.nets[net]
+    rise = pin_weight(g, pin, 0, own.arrival[0], own.slew[0], 0.0)
+    return rise + pin_weight(g, pin, 1, own.arrival[1], own.slew[1], 0.0)
 
 
 @inner

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from paretolab.circuit.compiling import entry, inner
-from paretolab.circuit.library.tables import BREAKS, PER_STEP, PINS, POINTS
+from paretolab.circuit.library.tables import BREAKS, FIRST_OUTPUT, PER_STEP, PINS, POINTS
 from paretolab.circuit.netlist.graph import NONE, Graph
 from paretolab.circuit.netlist.pins import gate_of, next_sink, position_of
 from paretolab.circuit.timing.intrinsics import between_loads, exp
@@ -43,6 +43,35 @@ def pin_arrival(g: Graph, index: int, pin: int, edge: int) -> float:
 
 
 @inner
+def _arc_start(g: Graph, index: int, pin: int, edge: int) -> tuple[float, float]:
+    """The arrival and the slew with which an arc of the gate begins."""
+    gate = g.gates[index]
+    if pin == FIRST_OUTPUT:
+        return g.nets[gate.outs[0]].arrival[edge], g.nets[gate.outs[0]].slew[edge]
+    return pin_arrival(g, index, pin, edge), g.nets[gate.ins[pin]].slew[edge]
+
+
+@inner
+def _setup(g: Graph, index: int, edge: int) -> tuple[float, float]:
+    """How long before the clock an endpoint needs its net, and how that grows with the slew."""
+    gate = g.gates[index]
+    cell = g.library.cells[gate.cell]
+    i, u = _interval(cell.slews[0], g.nets[gate.ins[0]].slew[edge])
+    step = cell.setup[edge, i + 1] - cell.setup[edge, i]
+    return cell.setup[edge, i] + u * step, step * cell.slews[0, PER_STEP, i]
+
+
+@inner
+def _slew_limit_of_sinks(g: Graph, net: int) -> float:
+    limit, pin = math.inf, g.nets[net].first
+    while pin != NONE:
+        cell = g.library.cells[g.gates[gate_of(pin)].cell]
+        limit = min(limit, cell.max_pin_slew[position_of(pin)])
+        pin = next_sink(g, pin)
+    return limit
+
+
+@inner
 def time_gate(g: Graph, index: int, softness: float) -> None:
     """Set the arrivals and slews of the gate's outputs, and its excess over the limits."""
     gate = g.gates[index]
@@ -64,13 +93,12 @@ def time_gate(g: Graph, index: int, softness: float) -> None:
                 cell.first_arc[2 * output + edge], cell.first_arc[2 * output + edge + 1]
             ):
                 arc = g.library.arcs[a]
-                slew_in = g.nets[gate.ins[arc.pin]].slew[arc.from_edge]
+                start, slew_in = _arc_start(g, index, arc.pin, arc.from_edge)
                 i, u = _interval(cell.slews[output], slew_in)
                 delay, slew = _row(arc.table, i, j, v, wire_ns)
                 next_delay, next_slew = _row(arc.table, i + 1, j, v, wire_ns)
                 worst_slew = max(worst_slew, slew + u * (next_slew - slew))
-                arrival = pin_arrival(g, index, arc.pin, arc.from_edge) + delay
-                arrival += u * (next_delay - delay)
+                arrival = start + delay + u * (next_delay - delay)
                 gap = abs(arrival - latest) * sharpness
                 ratio = exp(-gap) if gap < 12 else 0.0
                 paths = paths * ratio + 1 if arrival > latest else paths + ratio
@@ -80,6 +108,8 @@ def time_gate(g: Graph, index: int, softness: float) -> None:
             net.arrival[edge] = latest + wire.resistance * wire.capacitance * share
             net.slew[edge] = worst_slew
             usage = max(usage, load / cell.max_load[output], worst_slew / cell.max_slew[output])
+            if worst_slew > margin * g.library.tightest_slew:
+                usage = max(usage, worst_slew / _slew_limit_of_sinks(g, gate.outs[output]))
         gate.excess += max(usage - margin, 0.0)
         gate.excess += max(net.fanout_load / cell.max_fanout[output] - 1, 0.0)
 
@@ -102,17 +132,20 @@ def weigh_gate(g: Graph, index: int) -> None:
     cell, softness = g.library.cells[gate.cell], g.cost.softness
     if not cell.outputs:
         return
-    weights, sloped = g.scratch.through, g.scratch.sloped
-    for pin in range(PINS):
+    weights, sloped, drag = g.scratch.through, g.scratch.sloped, g.scratch.drag
+    for pin in range(PINS + 1):
         for edge in range(2):
             weights[pin, edge] = 1e-250
-            sloped[pin, edge] = gate.drag[pin, edge] = 0.0
-    for output in range(cell.outputs):
+            sloped[pin, edge] = drag[pin, edge] = 0.0
+    for output in range(cell.outputs - 1, -1, -1):
         net = g.nets[gate.outs[output]]
         wire = g.library.wires[min(net.fanout, len(g.library.wires) - 1)]
         net.weight = 0.0
         for edge in range(2):
             weight = per_slew = 0.0
+            if output < cell.outputs - 1:
+                weight = weights[FIRST_OUTPUT, edge]
+                per_slew = sloped[FIRST_OUTPUT, edge] / softness + drag[FIRST_OUTPUT, edge]
             sink = net.first
             while sink != NONE:
                 after = g.gates[gate_of(sink)]
@@ -131,25 +164,25 @@ def weigh_gate(g: Graph, index: int) -> None:
                 cell.first_arc[2 * output + edge], cell.first_arc[2 * output + edge + 1]
             ):
                 arc = g.library.arcs[a]
-                slew_in = g.nets[gate.ins[arc.pin]].slew[arc.from_edge]
+                start, slew_in = _arc_start(g, index, arc.pin, arc.from_edge)
                 i, u = _interval(cell.slews[output], slew_in)
                 per_step = cell.slews[output, PER_STEP, i]
                 delay, slew = _row(arc.table, i, j, v, share * load)
                 next_delay, next_slew = _row(arc.table, i + 1, j, v, share * load)
-                arrival = pin_arrival(g, index, arc.pin, arc.from_edge) + share * wire.capacitance
+                arrival = start + share * wire.capacitance
                 arrival += delay + u * (next_delay - delay)
                 through = weight * exp((arrival - net.arrival[edge]) / softness)
                 weights[arc.pin, arc.from_edge] += through
                 sloped[arc.pin, arc.from_edge] += through * (next_delay - delay) * per_step
                 if slew + u * (next_slew - slew) > net.slew[edge] - 1e-6:
-                    gate.drag[arc.pin, arc.from_edge] += min(
+                    drag[arc.pin, arc.from_edge] += min(
                         per_slew * (next_slew - slew) * per_step, 1e30
                     )
     for pin in range(cell.inputs):
         for edge in range(2):
             slope = sloped[pin, edge] / weights[pin, edge]
             seen = pin_arrival(g, index, pin, edge) + slope * g.nets[gate.ins[pin]].slew[edge]
-            gate.slope[pin, edge] = slope
+            gate.slope[pin, edge], gate.drag[pin, edge] = slope, drag[pin, edge]
             gate.tail[pin, edge] = softness * math.log(weights[pin, edge]) - seen
 
 
@@ -163,11 +196,11 @@ def time_all(g: Graph, softness: float) -> tuple[float, float, float]:
         gate = g.gates[index]
         time_gate(g, index, softness)
         excess += gate.excess
-        if gate.port == NONE:
+        if gate.port == NONE or gate.cell > g.library.output_cell:
             area += g.library.cells[gate.cell].area
-        elif not g.library.cells[gate.cell].outputs:
+        if not g.library.cells[gate.cell].outputs:
             for edge in range(2):
-                arrival = pin_arrival(g, index, 0, edge)
+                arrival = pin_arrival(g, index, 0, edge) + _setup(g, index, edge)[0]
                 ratio = math.exp(-abs(arrival - latest) / softness) if softness else 0.0
                 paths = paths * ratio + 1 if arrival > latest else paths + ratio
                 latest = max(latest, arrival)
@@ -183,5 +216,6 @@ def weigh_all(g: Graph, delay: float) -> None:
             weigh_gate(g, g.order[i])
         else:
             for edge in range(2):
-                gate.tail[0, edge] = -delay
-                gate.slope[0, edge] = gate.drag[0, edge] = 0.0
+                setup, slope = _setup(g, g.order[i], edge)
+                gate.tail[0, edge] = setup - slope * g.nets[gate.ins[0]].slew[edge] - delay
+                gate.slope[0, edge], gate.drag[0, edge] = slope, 0.0

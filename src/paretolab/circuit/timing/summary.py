@@ -29,5 +29,5 @@ def timing_of(g: Graph) -> Timing:
 
 
 def timed(bench: Bench, netlist: Netlist) -> tuple[Graph, Timing]:
-    g = graph_of(netlist, bench.technology, bench.starts_ns)
+    g = graph_of(netlist, bench.technology, bench.boundary)
     return g, timing_of(g)

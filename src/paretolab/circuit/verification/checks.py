@@ -1,17 +1,24 @@
 """Checking a netlist's Verilog as Yosys reads it, independently of the code that wrote it."""
 
+import random
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from paretolab.circuit.problem import Datapath
 from paretolab.circuit.problem.datapath import FINAL_ADDER
+from paretolab.circuit.simulation.aiger import LIMIT_S, WRITE, Aig, symbols
+from paretolab.circuit.simulation.vectors import EXHAUSTIVE_BITS
 from paretolab.circuit.tools.programs import ToolError
 from paretolab.circuit.tools.yosys import run_yosys, workspace
-from paretolab.circuit.verification.vectors import vectors_for
 
-_LIMIT_S = 1800
-_SIMULATED_BYTES = 100_000_000
+# Every flip-flop becomes ports: its output Q, and its pins C, D, S and R, all active high.
+_OPEN_FLIP_FLOPS = (
+    "opt_clean; dfflegalize -cell $_DFFSR_PPP_ x; rename -enumerate -pattern state% t:$_DFFSR_PPP_",
+    "flatten -noscopeinfo; check -assert; expose -evert t:$_DFFSR_PPP_",
+)
 
 
 class WrongNetlist(RuntimeError):
@@ -21,64 +28,110 @@ class WrongNetlist(RuntimeError):
 class Checker:
     def __init__(self, problem: Datapath, libraries: Sequence[Path]) -> None:
         self.problem, self.libraries = problem, libraries
-        self.vectors = vectors_for(problem)
+        self.vectors = problem.vectors()
 
-    def check(self, verilog: str) -> None:
-        """Simulate the whole design and prove its final adder, or raise `WrongNetlist`."""
+    def describe(self) -> str:
+        problem, vectors = self.problem, self.vectors
+        what = "input and state" if problem.registers else "input"
+        every = len(vectors.inputs) <= EXHAUSTIVE_BITS
+        how = f"every {what}" if every else f"{vectors.count:,} corner and random {what}s"
+        text = f"Yosys read each netlist back, and it was simulated on {how}."
+        if problem.latency:
+            text += f" Every path passes exactly {problem.latency} flip-flops."
+        if problem.has_adder_module:
+            text += " A SAT solver proved its final adder."
+        return text if every else f"{text} Simulation is no proof."
+
+    def check(self, verilog: str, inverted: Collection[str] = ()) -> None:
+        """Simulate the design and prove its final adder's module, or raise `WrongNetlist`.
+
+        The `inverted` registers hold the complement of their values.
+        """
         top = self.problem.name
         proof = _adder_proof(verilog, f"{top}_{FINAL_ADDER}")
         with workspace(self.libraries) as (folder, names):
             (folder / "design.v").write_text(verilog + proof)
             commands = [f"read_liberty -ignore_miss_func {name}" for name in names]
             commands += ["read_verilog design.v", "design -save read"]
-            commands += [f"hierarchy -check -top {top}", "proc", "flatten -noscopeinfo"]
             commands += [
-                "check -assert",
+                f"hierarchy -check -top {top}",
+                "proc",
                 "techmap",
-                "aigmap",
-                "write_aiger -ascii -symbols top.aag",
+                *_OPEN_FLIP_FLOPS,
+                *WRITE,
             ]
             if proof:
                 commands += ["design -load read", f"hierarchy -top {top}_proof", "proc"]
                 commands += ["flatten -noscopeinfo", "opt_expr", "opt_clean", "sat -prove holds 1"]
             try:
-                log = run_yosys(commands, folder, _LIMIT_S)
+                log = run_yosys(commands, folder, LIMIT_S)
             except ToolError as error:
                 raise WrongNetlist(f"{top} could not be read back. {error}") from None
-            self._simulate((folder / "top.aag").read_text().splitlines())
+            self._simulate(Aig.read(folder), inverted)
         if proof and "no model found: SUCCESS" not in log:
             raise WrongNetlist(f"the final adder of {top} does not add for every input.")
 
-    def _simulate(self, aiger: list[str]) -> None:
+    def _simulate(self, aig: Aig, inverted: Collection[str]) -> None:
         problem, vectors = self.problem, self.vectors
-        variables, inputs, _, outputs, ands = map(int, aiger[0].split()[1:6])
-        literals = [int(line) for line in aiger[1 : 1 + inputs + outputs]]
-        gates = [tuple(map(int, line.split())) for line in aiger[1 + inputs + outputs :][:ands]]
-        symbols = (
-            re.fullmatch(r"([io])(\d+) (\S+)", line) for line in aiger[-inputs - outputs - 4 :]
+        inputs, outputs, clocks = (
+            [bit for p in problem.ports if p.role == role for bit in symbols(p.name, p.width)]
+            for role in ("input", "output", "clock")
         )
-        ports = {s[3]: literals[int(s[2]) + inputs * (s[1] == "o")] for s in symbols if s}
-        results = [f"{problem.output}[{bit}]" for bit in range(problem.width)]
-        if odd := sorted(set(ports) ^ {*problem.input_bits, *results}):
+        ports = {name for name in aig.inputs | aig.outputs if "." not in name}
+        if odd := sorted(ports ^ {*inputs, *outputs, *clocks}):
             raise WrongNetlist(f"{problem.name} has the wrong ports: see {odd[0]}.")
+        states, results = iter(vectors.inputs), iter(vectors.outputs)
+        given = dict(zip(inputs, states, strict=False))
+        expected = dict(zip(outputs, results, strict=False))
+        given |= dict.fromkeys(clocks, clock := random.Random(0).getrandbits(vectors.count))
+        flip_flops = [name.removesuffix(".Q") for name in aig.inputs if name.endswith(".Q")]
+        for name in flip_flops:
+            expected |= {f"{name}.C": clock, f"{name}.S": 0, f"{name}.R": 0}
 
-        chunk = max(1024, 8 * _SIMULATED_BYTES // (2 * variables))
-        for start in range(0, vectors.count, chunk):
-            ones = (1 << min(chunk, vectors.count - start)) - 1
-            values = [0, ones] * (variables + 1)
-            for name, wave in zip(problem.input_bits, vectors.inputs, strict=True):
-                values[ports[name]] = wave >> start & ones
-                values[ports[name] + 1] = values[ports[name]] ^ ones
-            for out, a, b in gates:
-                values[out] = values[a] & values[b]
-                values[out + 1] = values[out] ^ ones
-            for name, wave in zip(results, vectors.outputs, strict=True):
-                if wrong := values[ports[name]] ^ wave >> start & ones:
-                    at = start + (wrong & -wrong).bit_length() - 1
-                    given = sum((wave >> at & 1) << i for i, wave in enumerate(vectors.inputs))
-                    raise WrongNetlist(
-                        f"{name} of {problem.name} is wrong for the input {given:#x}."
-                    )
+        if problem.latency:
+            aig = self._unpipelined(aig, inputs, outputs, flip_flops)
+        else:
+            # Yosys may model a cell by a flip-flop for each of its outputs.
+            by_instance = defaultdict(list)
+            for name in flip_flops:
+                by_instance[name.partition(".")[0]].append(name)
+            if by_instance.keys() != {register.name for register in problem.registers}:
+                raise WrongNetlist(f"{problem.name} does not have the registers of its source.")
+            following = [next(results) for _ in problem.registers]
+            for register, state, data in zip(problem.registers, states, following, strict=True):
+                flipped, value = register.name in inverted, register.reset_value
+                flip = ((1 << vectors.count) - 1) * flipped
+                pins = {"D": data ^ flip}
+                pins |= {} if value is None else {"RS"[value ^ flipped]: next(results)}
+                for name in by_instance[register.name]:
+                    given[f"{name}.Q"] = state ^ flip
+                    expected |= {f"{name}.{pin}": wave for pin, wave in pins.items()}
+
+        found = aig.simulate(given, list(expected), vectors.count)
+        for (name, wave), got in zip(expected.items(), found, strict=True):
+            if wrong := wave ^ got:
+                at = (wrong & -wrong).bit_length() - 1
+                value = sum((wave >> at & 1) << i for i, wave in enumerate(vectors.inputs))
+                raise WrongNetlist(f"{name} of {problem.name} is wrong for the input {value:#x}.")
+
+    def _unpipelined(
+        self, aig: Aig, inputs: list[str], outputs: list[str], flip_flops: list[str]
+    ) -> Aig:
+        """With wires for flip-flops, if every path passes as many as the latency."""
+        latency = self.problem.latency
+        wires = [(aig.inputs[f"{name}.Q"], aig.outputs[f"{name}.D"], 1) for name in flip_flops]
+        passed = [0] * (aig.variables + 1)  # bit n: some path from an input passes n flip-flops
+        for name in inputs:
+            passed[aig.inputs[name] // 2] = 1
+        for _ in range(latency + 2):
+            for out, a, b in aig.gates:
+                passed[out // 2] = passed[a // 2] | passed[b // 2]
+            for out, data, _ in wires:
+                passed[out // 2] |= passed[data // 2] << 1
+        ends = {passed[aig.outputs[name] // 2] for name in outputs}
+        if max(passed) >> latency + 1 or not ends <= {0, 1 << latency}:
+            raise WrongNetlist(f"a path of {self.problem.name} does not pass {latency} flip-flops.")
+        return replace(aig, gates=sorted(wires + aig.gates, key=lambda gate: passed[gate[0] // 2]))
 
 
 def _adder_proof(verilog: str, module: str) -> str:

@@ -31,7 +31,7 @@ def checked(evaluator, targets_ns):
     timings = []
     for netlist, verilog in evaluator.synthesise(rtl, targets_ns):
         Checker(bench.problem, bench.mapping_files).check(verilog)
-        timings.append(timing_of(graph_of(netlist, bench.technology, bench.starts_ns)))
+        timings.append(timing_of(graph_of(netlist, bench.technology, bench.boundary)))
         if evaluator.settings.recipe != "hierarchical":
             areas = {cell.name: cell.area for cell in bench.technology.library.cells}
             words = re.findall(r"^ +(\w+) ", verilog, re.MULTILINE)

@@ -68,5 +68,5 @@ def measure_baselines(
         delay_range_ns=[low, high],
         targets_ns=list(targets),
         wallace=evaluator.measure(tree, targets).tolist(),
-        reference={name: float(f"{value:.3g}") for name, value in reference.items()},
+        reference={name: float(f"{value:.3g}") or 1.0 for name, value in reference.items()},
     )

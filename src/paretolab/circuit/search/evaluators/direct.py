@@ -6,12 +6,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from paretolab.circuit.arithmetic.tree import Tree, wallace
-from paretolab.circuit.export.front_files import Candidate
+from paretolab.circuit.export.candidate import Candidate
 from paretolab.circuit.export.verilog import netlist_verilog
 from paretolab.circuit.library.bench import Bench
 from paretolab.circuit.mapping.mapper import Mapper
 from paretolab.circuit.mapping.toolkit import Toolkit
 from paretolab.circuit.netlist.graph import Graph
+from paretolab.circuit.netlist.netlist import extract, load
+from paretolab.circuit.optimisation.pipelining import pipelined
 from paretolab.circuit.optimisation.refinement import Start, refine
 from paretolab.circuit.settings.evaluation import ParetoSettings
 from paretolab.circuit.timing.summary import timing_of
@@ -39,7 +41,7 @@ class DirectEvaluator:
         return np.array([self._at(tree, self.delay_weight_for(target)) for target in targets_ns])
 
     def graph(self, tree: Tree, target_ns: float) -> Graph:
-        g = self.mapper.map(tree, self.delay_weight_for(target_ns))
+        g = self._mapped(tree, self.delay_weight_for(target_ns))
         timing_of(g)
         return g
 
@@ -69,5 +71,11 @@ class DirectEvaluator:
         ).T
 
     def _at(self, tree: Tree, delay_weight: float) -> tuple[float, float]:
-        timing = timing_of(self.mapper.map(tree, delay_weight))
+        timing = timing_of(self._mapped(tree, delay_weight))
         return timing.area, timing.delay_ns
+
+    def _mapped(self, tree: Tree, delay_weight: float) -> Graph:
+        g, bench = self.mapper.map(tree, delay_weight), self.bench
+        if bench.problem.latency:
+            load(g, pipelined(self.mapper.toolkit, extract(g)), bench.technology, bench.boundary)
+        return g

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from paretolab.circuit.arithmetic.tree import Tree
-from paretolab.circuit.export.front_files import Candidate
+from paretolab.circuit.export.candidate import Candidate
 from paretolab.circuit.netlist.graph import Graph
 from paretolab.circuit.optimisation.refinement import Start
 from paretolab.circuit.settings.evaluation import ParetoSettings

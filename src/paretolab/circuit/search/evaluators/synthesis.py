@@ -1,28 +1,35 @@
 """The published flow: RTL through Yosys and ABC at a delay target, then static timing."""
 
 import json
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import chain, count
-from typing import Any
+from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 
+from paretolab.circuit.arithmetic.heap import Heap
 from paretolab.circuit.arithmetic.tree import Tree
-from paretolab.circuit.export.front_files import Candidate
-from paretolab.circuit.export.rtl import tree_verilog
+from paretolab.circuit.export.candidate import Candidate
+from paretolab.circuit.export.rtl import core_verilog, top_header, tree_verilog
+from paretolab.circuit.export.verilog import netlist_verilog
 from paretolab.circuit.library.bench import Bench
+from paretolab.circuit.library.cells import CONSTANTS
 from paretolab.circuit.library.logic import TRUE
-from paretolab.circuit.library.tables import PINS
-from paretolab.circuit.netlist.graph import NONE, Graph
+from paretolab.circuit.mapping.abc import abc_options, netlist_of
+from paretolab.circuit.mapping.toolkit import Toolkit
+from paretolab.circuit.netlist.graph import Graph
 from paretolab.circuit.netlist.netlist import Netlist
+from paretolab.circuit.optimisation.pipelining import pipelined
 from paretolab.circuit.optimisation.refinement import Start
+from paretolab.circuit.problem import Datapath
 from paretolab.circuit.problem.datapath import FINAL_ADDER
 from paretolab.circuit.search.evaluators.baselines import Baselines
 from paretolab.circuit.search.evaluators.cache import Cache
 from paretolab.circuit.search.evaluators.spread import Spread, for_abc
 from paretolab.circuit.settings.evaluation import ParetoSettings, Synthesis
+from paretolab.circuit.source.module import CORE, Json
 from paretolab.circuit.timing.summary import timed
 from paretolab.circuit.tools.programs import ToolError, ToolTimeout
 from paretolab.circuit.tools.yosys import run_yosys, workspace, yosys_version
@@ -49,7 +56,7 @@ class SynthesisEvaluator:
     def measure(self, tree: Tree, targets_ns: Sequence[float]) -> np.ndarray:
         """(targets, 2): area and delay."""
         bench = self.bench
-        rtl = tree_verilog(bench.problem, bench.heap, tree)
+        rtl = self._rtl(bench.heap, tree)
         design = [REVISION, yosys_version(), self.settings.recipe, bench.key, rtl]
         keys = {target: [*design, for_abc(self._spread, target)] for target in targets_ns}
         known = {target: self.cache.get(key) for target, key in keys.items()}
@@ -62,9 +69,7 @@ class SynthesisEvaluator:
 
     def graph(self, tree: Tree, target_ns: float) -> Graph:
         bench = self.bench
-        ((netlist, _),) = self.synthesise(
-            tree_verilog(bench.problem, bench.heap, tree), [target_ns]
-        )
+        ((netlist, _),) = self.synthesise(self._rtl(bench.heap, tree), [target_ns])
         return timed(bench, netlist)[0]
 
     def candidates(
@@ -75,8 +80,7 @@ class SynthesisEvaluator:
         targets = baselines.sweep(wanted) if isinstance(wanted, int) else wanted
 
         def sweep(start: Start) -> list[Candidate]:
-            rtl = tree_verilog(self.bench.problem, start.heap, start.tree)
-            results = self.synthesise(rtl, targets)
+            results = self.synthesise(self._rtl(start.heap, start.tree), targets)
             return [Candidate(start, netlist, partial(str, text)) for netlist, text in results]
 
         with ThreadPoolExecutor(context.threads) as pool:
@@ -85,12 +89,10 @@ class SynthesisEvaluator:
     def synthesise(self, rtl: str, targets_ns: Sequence[float]) -> list[tuple[Netlist, str]]:
         """For each target, the flat netlist, and Verilog with the final adder as a module."""
         technology, recipe = self.bench.technology, self.settings.recipe
-        top = self.bench.problem.name
+        top = self.bench.problem.name if self.bench.problem.has_adder_module else CORE
         with workspace(self.bench.mapping_files) as (folder, libraries):
             (folder / "design.v").write_text(rtl)
-            driver = technology.library.cells[technology.driver].name
-            constraints = f"set_driving_cell {driver}\nset_load {technology.load_ff}\n"
-            (folder / "abc.constr").write_text(constraints)
+            options = abc_options(self.bench, folder, libraries)
             # The final adder stays a module so that it can be proved on its own.
             flatten = [f"setattr -mod -set keep_hierarchy 1 {top}_{FINAL_ADDER}", "flatten"]
             commands = ["read_verilog design.v", f"hierarchy -top {top}", "proc"]
@@ -102,10 +104,9 @@ class SynthesisEvaluator:
                     ps=f"{for_abc(self._spread, target) * 1e3:.1f}"
                 )
                 (folder / f"{i}.abc").write_text(script + "\n")
-                liberty = " ".join(f"-liberty {name}" for name in libraries)
                 commands += [
                     "design -load logic",
-                    f"abc -script {i}.abc -constr abc.constr {liberty}",
+                    f"abc -script {i}.abc {options}",
                     *flatten,
                     "splitnets",
                     "opt_clean -purge",
@@ -130,8 +131,8 @@ class SynthesisEvaluator:
                     "positive delays at three or more loads. Use the 'direct' evaluator."
                 ) from None
             return [
-                (
-                    self._netlist(json.loads((folder / f"{i}.json").read_text())["modules"][top]),
+                self._design(
+                    json.loads((folder / f"{i}.json").read_text())["modules"][top],
                     (folder / f"{i}.v").read_text(),
                 )
                 for i in range(len(targets_ns))
@@ -143,31 +144,38 @@ class SynthesisEvaluator:
             for cell in self.bench.technology.library.cells[::-1]
             for output in cell.outputs
             for option, function in (("-locell", 0), ("-hicell", TRUE))
-            if not cell.inputs and output.function == function
+            if not cell.inputs and output.function == function and cell.name not in CONSTANTS
         }
         return [f"hilomap {' '.join(ties.values())}"] if ties else []
 
-    def _netlist(self, module: dict[str, Any]) -> Netlist:
-        problem, technology = self.bench.problem, self.bench.technology
-        known = {technology.cell(i).name: i for i in range(technology.output_cell)}
-        inputs = [bit for port in problem.inputs for bit in module["ports"][port]["bits"]]
-        nets = {bit: i for i, bit in enumerate(inputs)}
-        fresh = count(len(inputs))
-        instances = list(module["cells"].values())
-        cells = np.array([known[instance["type"]] for instance in instances])
-        ins, outs = np.full((len(cells), PINS), NONE), np.full((len(cells), 2), NONE)
-        for i, instance in enumerate(instances):
-            for o, output in enumerate(technology.cell(cells[i]).outputs):
-                outs[i, o] = next(fresh)
-                nets.update(dict.fromkeys(instance["connections"].get(output.name, []), outs[i, o]))
-        try:
-            for i, instance in enumerate(instances):
-                for p, pin in enumerate(technology.cell(cells[i]).inputs):
-                    ins[i, p] = nets[instance["connections"][pin.name][0]]
-            outputs = np.array([nets[bit] for bit in module["ports"][problem.output]["bits"]])
-        except KeyError:
-            raise InputError(
-                f"{technology.library.name} has no usable tie cell, and synthesis left a constant "
-                f"in {problem.name}. Use the 'direct' evaluator."
-            ) from None
-        return Netlist(cells, ins, outs, outputs)
+    def _design(self, module: Json, verilog: str) -> tuple[Netlist, str]:
+        bench = self.bench
+        netlist = netlist_of(module, bench)
+        if bench.problem.has_adder_module:
+            return netlist, _with_header(verilog, bench.problem)
+        netlist = pipelined(self._toolkit, netlist)
+        return netlist, netlist_verilog(bench.problem, bench.technology, netlist)
+
+    @cached_property
+    def _toolkit(self) -> Toolkit:
+        return Toolkit(self.bench)
+
+    def _rtl(self, heap: Heap, tree: Tree) -> str:
+        """Flip-flops are left out, and added to the netlist."""
+        problem = self.bench.problem
+        if problem.has_adder_module:
+            return tree_verilog(problem, heap, tree)
+        return core_verilog(heap, tree)
+
+
+def _with_header(verilog: str, problem: Datapath) -> str:
+    """With signed ports declared as in every other netlist, since OpenSTA cannot read Yosys's."""
+    if not any(port.signed for port in problem.ports):
+        return verilog
+    before, _, rest = re.split(
+        rf"^(module {problem.name} ?\(.*?;\n)", verilog, maxsplit=1, flags=re.M | re.S
+    )
+    body, end, after = rest.partition("endmodule")
+    names = "|".join(port.name for port in problem.ports)
+    body = re.sub(rf"^ *(input|output|wire) (signed )?\[\d+:0\] ({names});\n", "", body, flags=re.M)
+    return "\n".join([before, *top_header(problem), body + end + after])

@@ -3,14 +3,15 @@
 import re
 from dataclasses import replace
 
-from paretolab.circuit.library.syntax import Group, liberty_text
+from paretolab.circuit.library.liberty.syntax import Group, liberty_text
 
 _POWER = frozenset({"internal_power", "leakage_power", "power_lut_template"})
 
 
 def mapping_text(library: Group) -> str:
-    """Without the power tables, which are slow to read, and with no group shared between pins."""
-    return liberty_text(_unshared(library)[0], _POWER)
+    """Only usable cells, with no power tables, which are slow to read, and no shared groups."""
+    usable = [group for group in library.groups if not group.flag("dont_use")]
+    return liberty_text(_unshared(replace(library, groups=usable))[0], _POWER)
 
 
 def _unshared(group: Group) -> list[Group]:

@@ -8,7 +8,7 @@ from liberty import ENERGY_FJ, GATES, LEAKAGE_NW, PIN_FF, delay_ns, liberty, sle
 
 from paretolab.circuit.library import logic
 from paretolab.circuit.library.cells import FALL, RISE
-from paretolab.circuit.library.reader import read_library
+from paretolab.circuit.library.liberty.reader import read_library
 from paretolab.circuit.problem import Multiplier
 from paretolab.errors import InputError
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretolab.circuit.library.syntax import Group
+from paretolab.circuit.library.liberty.syntax import Group
 
 NAME = "generic45"
 REVISION = 1
@@ -66,6 +66,8 @@ _KINDS = {
     "TIELO": _Kind(2, 0, False, (1,), {"Y": _Output("0", 0)}),
     "TIEHI": _Kind(2, 0, False, (1,), {"Y": _Output("1", 0)}),
 }
+_FLIP_FLOPS = {"DFF_X1": (17, ""), "DFFR_X1": (20, "clear"), "DFFS_X1": (20, "preset")}
+_SETUP_SLEWS = '"0.002, 0.3"'
 
 
 def generic45() -> Group:
@@ -108,6 +110,11 @@ def generic45() -> Group:
         )
     ]
     cells = [_cell(name, kind, size) for name, kind in _KINDS.items() for size in kind.sizes]
+    cells += [_flip_flop(name, sites, reset) for name, (sites, reset) in _FLIP_FLOPS.items()]
+    setup_axes = {"variable_1": "constrained_pin_transition"}
+    templates.append(
+        Group("lu_table_template", "setup", 0, setup_axes, [("index_1", _SETUP_SLEWS)])
+    )
     units = [("capacitive_load_unit", "1, ff")]
     return Group("library", NAME, 0, attributes, units, [wire, *templates, *cells])
 
@@ -126,6 +133,26 @@ def _cell(name: str, kind: _Kind, size: int) -> Group:
     pins += [_output(pin, output, inputs, kind, size) for pin, output in kind.outputs.items()]
     attributes = {"area": f"{sites * _SITE_UM2:.4g}", "cell_leakage_power": f"{6 * sites}"}
     return Group("cell", f"{name}_X{size}", attributes=attributes, groups=pins)
+
+
+def _flip_flop(name: str, sites: int, reset: str) -> Group:
+    def pin(name: str, check: str = "", edges: tuple[str, ...] = ("rise", "fall")) -> Group:
+        values = [("values", '"0.03, 0.09"')]
+        tables = [Group(f"{edge}_constraint", "setup", lists=values) for edge in edges]
+        timing = Group("timing", "", 0, {"related_pin": '"CK"', "timing_type": check}, [], tables)
+        attributes = {"direction": "input", "capacitance": "1.1"}
+        return Group("pin", name, attributes=attributes, groups=[timing] if check else [])
+
+    output = _output("Q", _Output("IQ", 19), ["CK"], _Kind(sites, 0.7, True, (1,), {}), 1)
+    output.groups[0].attributes |= {"timing_type": "rising_edge", "timing_sense": "non_unate"}
+    state = Group("ff", "IQ, IQN", attributes={"clocked_on": '"CK"', "next_state": '"D"'})
+    groups = [state, pin("CK"), pin("D", "setup_rising"), output]
+    groups[1].attributes["clock"] = "true"
+    if reset:
+        state.attributes[reset] = '"!RN"'
+        groups.append(pin("RN", "recovery_rising", ("rise",)))
+    attributes = {"area": f"{sites * _SITE_UM2:.4g}", "cell_leakage_power": f"{6 * sites}"}
+    return Group("cell", name, attributes=attributes, groups=groups)
 
 
 def _output(name: str, output: _Output, inputs: list[str], kind: _Kind, size: int) -> Group:

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from paretolab.circuit.library.liberty.scanning import EXPRESSIONS, liberty_source
 from paretolab.errors import InputError
-from paretolab.io.text import check_file_size, read_text
 
-MAX_BYTES = 500_000_000
 MAX_DEPTH = 32
 
 _COMMENT = re.compile(r'"[^"]*+"|/\*.*?(?:\*/|\Z)|//[^\n]*+', re.DOTALL)
@@ -56,8 +55,7 @@ class Group:
 
 def read_liberty(path: Path) -> Group:
     """The `library` group of a plain or gzipped file."""
-    check_file_size(path, MAX_BYTES)
-    return parse_liberty(read_text(path, MAX_BYTES), str(path))
+    return parse_liberty(liberty_source(path).text, str(path))
 
 
 def parse_liberty(text: str, source: str) -> Group:
@@ -110,7 +108,9 @@ def liberty_text(group: Group, without: frozenset[str] = frozenset()) -> str:
     lines = [f"{group.kind} ({name}) {{"]
     # A definition has to come before the attribute that it defines.
     lines += [f"{key} ({text});" for key, text in group.lists if key == "define"]
-    lines += [f"{key} : {value};" for key, value in group.attributes.items()]
+    # Yosys cuts an expression short unless it is in quotes.
+    quoted = {key: f'"{group.get(key)}"' for key in EXPRESSIONS if key in group.attributes}
+    lines += [f"{key} : {value};" for key, value in (group.attributes | quoted).items()]
     lines += [f"{key} ({text});" for key, text in group.lists if key != "define"]
     lines += [liberty_text(child, without) for child in group.groups if child.kind not in without]
     return "\n".join([*lines, "}"])

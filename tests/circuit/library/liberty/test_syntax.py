@@ -6,10 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from liberty import liberty
 
-from paretolab.circuit.library import syntax
-from paretolab.circuit.library.reader import library_of
-from paretolab.circuit.library.selection import trimmed
-from paretolab.circuit.library.syntax import Group, liberty_text, parse_liberty, read_liberty
+from paretolab.circuit.library.liberty import scanning
+from paretolab.circuit.library.liberty.reader import library_of
+from paretolab.circuit.library.liberty.selection import trimmed
+from paretolab.circuit.library.liberty.syntax import (
+    Group,
+    liberty_text,
+    parse_liberty,
+    read_liberty,
+)
 from paretolab.errors import InputError
 
 UNTIDY = r"""/* a { comment */ // and ( another
@@ -73,7 +78,7 @@ def test_damaged_file_is_named_with_place_and_cause(tmp_path, data, message):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_size_limit_counts_the_unpacked_text(tmp_path, monkeypatch, pack):
-    monkeypatch.setattr(syntax, "MAX_BYTES", 10**6)
+    monkeypatch.setattr(scanning, "MAX_BYTES", 10**6)
     (tmp_path / "x.lib").write_bytes(pack(b"library (a) {}" + b" " * 10**6))
     with pytest.raises(InputError, match=r"limit .*1,000,000"):
         read_liberty(tmp_path / "x.lib")

@@ -1,83 +1,27 @@
-"""From Liberty groups to a `Library`."""
+"""The cells and tables of one Liberty file, in the project's units."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from paretolab.circuit.library.cells import (
-    FALL,
-    RISE,
-    Arc,
-    Cell,
-    Input,
-    Library,
-    Output,
-    Table,
-    WireLoad,
-)
-from paretolab.circuit.library.logic import NAND, NOR, TRUE, VARIABLES, parse_function
-from paretolab.circuit.library.selection import pins, trimmed
-from paretolab.circuit.library.syntax import Group, read_liberty
+from paretolab.circuit.library.cells import FALL, RISE, Arc, Cell, Input, Output, Table, WireLoad
+from paretolab.circuit.library.liberty.selection import pins
+from paretolab.circuit.library.liberty.syntax import Group
+from paretolab.circuit.library.logic import TRUE, VARIABLES, parse_function
+from paretolab.circuit.library.tables import FIRST_OUTPUT
 from paretolab.errors import InputError
 
+EDGES = (("rise", RISE), ("fall", FALL))
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
-_SLEW_AXES = ("input_net_transition", "input_transition_time")
-_LOAD_AXIS = "total_output_net_capacitance"
-_EDGES = (("rise", RISE), ("fall", FALL))
+_SLEW_AXES = ("input_net_transition", "input_transition_time", "constrained_pin_transition")
+_LOAD_AXIS, _CLOCK_AXIS = "total_output_net_capacitance", "related_pin_transition"
 
 
-def read_library(paths: Sequence[Path], dont_use: Sequence[str] = ()) -> Library:
-    return library_of({str(path): trimmed(read_liberty(path), dont_use) for path in paths})
-
-
-def library_of(files: Mapping[str, Group]) -> Library:
-    """One library from trimmed files by their names. The first gives the units and defaults."""
-    readers = [_File(source, group) for source, group in files.items()]
-    cells: dict[str, Cell] = {}
-    for reader in readers:
-        for group in reader.library.children("cell"):
-            if group.name in cells:
-                raise reader.error(group, f"cell {group.name} is defined twice. Give one corner")
-            if cell := reader.cell(group):
-                cells[cell.name] = cell
-    first, top = readers[0], readers[0].library
-    library = Library(
-        name=top.name,
-        cells=tuple(sorted(cells.values(), key=_size)),
-        wire_loads={w.name: w for reader in readers[::-1] for w in reader.wire_loads()},
-        default_wire_load=top.get("default_wire_load"),
-        thresholds=(
-            first.number(top, "slew_lower_threshold_pct_rise", 20) / 100,
-            first.number(top, "output_threshold_pct_rise", 50) / 100,
-            first.number(top, "slew_upper_threshold_pct_rise", 80) / 100,
-        ),
-        slew_derate=first.number(top, "slew_derate_from_library", 1),
-        voltage=first.number(top, "nom_voltage", 1) * first.volts,
-        time_unit_ns=first.ns,
-        load_unit_ff=first.ff,
-    )
-    needed = {
-        "inverter": library.inverters,
-        "buffer": library.buffers,
-        "two-input NAND or NOR": library.matches([NAND], 2) or library.matches([NOR], 2),
-    }
-    if lacking := [name for name, found in needed.items() if not found]:
-        raise InputError(
-            f"{', '.join(files)}: the library has no usable {' and no '.join(lacking)}. A cell "
-            "needs an area, a logic function and NLDM delay tables, and must not be marked "
-            "dont_use."
-        )
-    return library
-
-
-def _size(cell: Cell) -> tuple[float, float, str]:
-    return cell.area, sum(pin.capacitance_ff[RISE] for pin in cell.inputs), cell.name
-
-
-class _File:
+class LibertyFile:
     """One Liberty file with its own units and table templates."""
 
     def __init__(self, source: str, library: Group) -> None:
@@ -131,9 +75,15 @@ class _File:
 
     def cell(self, group: Group) -> Cell | None:
         """None without an area, or if an input has no delay table to an output that it moves."""
-        inputs = tuple(self._input(name, pin) for name, pin in pins(group, "input"))
+        inputs = tuple(self.input(name, pin) for name, pin in pins(group, "input"))
         names = [pin.name for pin in inputs]
-        outputs = tuple(self._output(name, pin, names) for name, pin in pins(group, "output"))
+        # An output whose delay is given from the other output comes second.
+        own = sorted(pins(group, "output"), key=lambda named: _follows(named[1], names))
+        sources = dict(zip(names, range(len(names)), strict=True))
+        outputs = tuple(
+            self.output(name, pin, names, sources | {own[0][0]: FIRST_OUTPUT} if i else sources)
+            for i, (name, pin) in enumerate(own)
+        )
         for output in outputs:
             timed = {(arc.pin, arc.to_edge) for arc in output.arcs}
             for pin in range(len(inputs)):
@@ -141,25 +91,32 @@ class _File:
                     return None
         if (area := self.number(group, "area", 0)) <= 0 and inputs:
             return None
-        states = [self.number(state, "value", 0) for state in group.children("leakage_power")]
-        leakage = self.number(group, "cell_leakage_power", float(np.mean(states or [0])))
-        return Cell(group.name, area, leakage * self.mw, inputs, outputs)
+        return Cell(group.name, area, self.leakage_mw(group), inputs, outputs)
 
-    def _input(self, name: str, pin: Group) -> Input:
+    def leakage_mw(self, cell: Group) -> float:
+        """The mean over the cell's states, of the sum over its supply pins."""
+        states: dict[str, dict[str, float]] = defaultdict(dict)
+        for part in cell.children("leakage_power"):
+            states[part.get("when")][part.get("related_pg_pin")] = self.number(part, "value", 0)
+        totals = [sum(rails.values()) for rails in states.values()]
+        return self.number(cell, "cell_leakage_power", float(np.mean(totals or [0]))) * self.mw
+
+    def input(self, name: str, pin: Group) -> Input:
         both = self.number(
             pin, "capacitance", self.number(self.library, "default_input_pin_cap", 0)
         )
-        rise, fall = (self.number(pin, f"{edge}_capacitance", both) * self.ff for edge, _ in _EDGES)
+        rise, fall = (self.number(pin, f"{edge}_capacitance", both) * self.ff for edge, _ in EDGES)
         fanout_load = self.number(self.library, "default_fanout_load", 1)
         return Input(
             name=name,
             capacitance_ff=(rise, fall),
             max_slew_ns=self._limit(pin, "max_transition") * self.ns,
             fanout_load=self.number(pin, "fanout_load", fanout_load),
-            energy_fj=self._energy(pin, None),
+            energy_fj=self.energy(pin, None),
         )
 
-    def _output(self, name: str, pin: Group, inputs: list[str]) -> Output:
+    def output(self, name: str, pin: Group, inputs: list[str], sources: dict[str, int]) -> Output:
+        """Its function is of `inputs`. `sources` has the position of each pin that is timed."""
         try:
             function = parse_function(pin.get("function"), inputs)
         except ValueError as error:
@@ -168,8 +125,8 @@ class _File:
             arc
             for timing in pin.children("timing")
             for related in timing.get("related_pin").split()
-            if related in inputs
-            for arc in self._arcs(timing, inputs.index(related), function)
+            if related in sources
+            for arc in self._arcs(timing, sources[related], function)
         ]
         return Output(
             name=name,
@@ -178,31 +135,41 @@ class _File:
             max_load_ff=self._limit(pin, "max_capacitance") * self.ff,
             max_slew_ns=self._limit(pin, "max_transition") * self.ns,
             max_fanout=self._limit(pin, "max_fanout"),
-            energy_fj=tuple(self._energy(pin, related) for related in inputs),
+            energy_fj=tuple(self.energy(pin, related) for related in sources),
         )
 
     def _arcs(self, timing: Group, pin: int, function: int) -> list[Arc]:
         stated = {"positive_unate": [0], "negative_unate": [1], "non_unate": [0, 1]}
-        inversions = stated.get(timing.get("timing_sense"), _senses(function, pin))
+        implied = [0, 1] if pin == FIRST_OUTPUT else _senses(function, pin)
+        inversions = stated.get(timing.get("timing_sense"), implied)
         arcs = []
-        for word, edge in _EDGES:
+        for word, edge in EDGES:
             delay = next(timing.children(f"cell_{word}"), None)
             slew = next(timing.children(f"{word}_transition"), None)
             if delay and slew:
-                tables = self._table(delay, self.ns), self._table(slew, self.ns)
-                arcs += [Arc(pin, edge ^ inverts, edge, *tables) for inverts in inversions]
+                tables = self.table(delay, self.ns), self.table(slew, self.ns)
+                clocked = timing.get("timing_type") == "rising_edge"
+                starts = [RISE] if clocked else [edge ^ inverts for inverts in inversions]
+                arcs += [Arc(pin, start, edge, *tables) for start in starts]
         return arcs
 
-    def _energy(self, pin: Group, related: str | None) -> tuple[Table, ...]:
-        return tuple(
-            self._table(table, self.ff * self.volts**2)
-            for power in pin.children("internal_power")
-            if related is None or related in power.get("related_pin").split()
-            for table in power.groups
-            if table.kind in ("rise_power", "fall_power", "power")
-        )
+    def energy(self, pin: Group, related: str | None) -> tuple[Table, ...]:
+        """One table for each state and edge, summed over the supply pins."""
+        found: dict[tuple[str, ...], Table] = {}
+        for i, power in enumerate(pin.children("internal_power")):
+            if related is not None and related not in power.get("related_pin").split():
+                continue
+            state = power.get("when") if power.get("related_pg_pin") else str(i)
+            for group in power.groups:
+                if group.kind in ("rise_power", "fall_power", "power"):
+                    table = self.table(group, self.ff * self.volts**2)
+                    if other := found.get(key := (state, power.get("related_pin"), group.kind)):
+                        more = other.at(table.slews_ns[:, None], table.loads_ff)
+                        table = replace(table, values=table.values + more)
+                    found[key] = table
+        return tuple(found.values())
 
-    def _table(self, group: Group, scale: float) -> Table:
+    def table(self, group: Group, scale: float) -> Table:
         template = self.templates.get(group.name, Group("scalar"))
         variables = [v for i in (1, 2, 3) if (v := template.get(f"variable_{i}"))]
         axes = []
@@ -219,9 +186,12 @@ class _File:
 
         # Any other variable, such as the load on a second output, is taken at its first point.
         slew = next((i for i, v in enumerate(variables) if v in _SLEW_AXES), None)
-        load = next((i for i, v in enumerate(variables) if v == _LOAD_AXIS), None)
+        second, second_unit = (
+            (_CLOCK_AXIS, self.ns) if _CLOCK_AXIS in variables else (_LOAD_AXIS, self.ff)
+        )
+        load = next((i for i, v in enumerate(variables) if v == second), None)
         points, offsets = [], []
-        for i, unit in ((slew, self.ns), (load, self.ff)):
+        for i, unit in ((slew, self.ns), (load, second_unit)):
             if i is None or shape[i] == 1:
                 points.append(np.array([0.0, 1.0]))
                 offsets.append(np.zeros(2, int))
@@ -229,6 +199,11 @@ class _File:
                 points.append(axes[i] * unit)
                 offsets.append(np.arange(shape[i]) * math.prod(shape[i + 1 :]))
         return Table(points[0], points[1], values[offsets[0][:, None] + offsets[1]])
+
+
+def _follows(output: Group, inputs: list[str]) -> bool:
+    related = {pin for arc in output.children("timing") for pin in arc.get("related_pin").split()}
+    return not related <= set(inputs)
 
 
 def _senses(function: int, pin: int) -> list[int]:

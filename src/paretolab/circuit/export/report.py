@@ -1,0 +1,142 @@
+"""The page from which an engineer picks a netlist."""
+
+import base64
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from paretolab.circuit.export.candidate import Candidate
+from paretolab.circuit.export.figure import draw_front
+from paretolab.circuit.export.plain_yosys import Plain
+from paretolab.circuit.export.verilog import flip_flop_names
+from paretolab.circuit.library.bench import Bench
+from paretolab.circuit.netlist.graph import Graph
+from paretolab.circuit.netlist.netlist import Netlist
+from paretolab.circuit.timing.paths import critical_path
+from paretolab.circuit.timing.power import FREQUENCY_MHZ, power_mw
+from paretolab.circuit.timing.summary import timed
+from paretolab.io.files import write_text
+
+REPORT = "report.html"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    area: float
+    delay_ns: float
+    power_mw: float
+    within_limits: bool
+    flip_flops: int
+    slew_ns: float
+    fanout: int
+    cells: list[tuple[str, int, float]]
+    """Name, count and area, with the most area first."""
+    path: list[tuple[str, str, str, float, float, int]]
+    endpoint: str
+
+
+def write_report(
+    bench: Bench,
+    front: Sequence[tuple[str, Candidate]],
+    plain: Plain,
+    limit_ns: float | None,
+    checks: Sequence[str],
+    notes: Sequence[str],
+    folder: Path,
+) -> None:
+    """`front` has each netlist's file."""
+    problem, library = bench.problem, bench.technology.library
+    entries = [_entry(bench, file, own.netlist, own.delay_ns, own.power_mw) for file, own in front]
+    yosys = plain.netlist and _entry(bench, "Plain Yosys", plain.netlist)
+    chosen, why = _choice(entries, limit_ns)
+    as_fast = (entry for entry in entries if yosys and entry.delay_ns <= yosys.delay_ns)
+
+    title, series = f"{problem.title} on {library.name}", defaultdict(list)
+    for _, own in front:
+        series[own.start.variant.legend].append((own.area, own.delay_ns))
+    with TemporaryDirectory() as scratch:
+        others = {yosys.name: (yosys.area, yosys.delay_ns)} if yosys else {}
+        draw_front("", series, picture := Path(scratch) / "front.png", bool(problem.clock), others)
+        image = base64.b64encode(picture.read_bytes()).decode()
+    environment = Environment(
+        loader=PackageLoader("paretolab.circuit.export"), autoescape=True, undefined=StrictUndefined
+    )
+    environment.filters["number"] = lambda x: f"{x:,.0f}" if abs(x) >= 1000 else f"{x:#.4g}"
+    page = environment.get_template(REPORT).render(
+        title=title,
+        delay="Clock period" if problem.clock else "Delay",
+        clocked=bool(problem.clock),
+        entries=entries,
+        chosen=chosen,
+        why=why,
+        late=bool(limit_ns and chosen.delay_ns > limit_ns),
+        yosys=yosys,
+        yosys_how=plain.how,
+        as_fast=min(as_fast, key=lambda entry: entry.area, default=None),
+        image=image,
+        checks=checks,
+        notes=notes,
+        frequency_mhz=FREQUENCY_MHZ,
+    )
+    write_text(folder / REPORT, page)
+
+
+def _choice(entries: list[_Entry], limit_ns: float | None) -> tuple[_Entry, str]:
+    if limit_ns is None:
+        best = min(entries, key=lambda entry: entry.area * entry.delay_ns)
+        return best, "No delay limit was given, and it has the least product of area and delay."
+    if meeting := [entry for entry in entries if entry.delay_ns <= limit_ns]:
+        return min(meeting, key=lambda e: e.area), f"It is the smallest that meets {limit_ns:g} ns."
+    fastest = min(entries, key=lambda entry: entry.delay_ns)
+    return fastest, f"It is the fastest, but it misses the limit of {limit_ns:g} ns."
+
+
+def _entry(
+    bench: Bench, name: str, netlist: Netlist, delay_ns: float | None = None, power: float = 0
+) -> _Entry:
+    technology = bench.technology
+    g, timing = timed(bench, netlist)
+    used = [*netlist.cells.tolist(), *(technology.launches[use] for use in netlist.flip_flops)]
+    counts = Counter((cell.name, cell.area) for cell in map(technology.cell, used))
+    cells = [(cell, count, count * area) for (cell, area), count in counts.items()]
+    path, endpoint = _path(bench, netlist, g)
+    nets = g.nets[: g.nets_used]
+    return _Entry(
+        name=name,
+        area=timing.area,
+        delay_ns=timing.delay_ns if delay_ns is None else delay_ns,
+        power_mw=power or power_mw(g, technology),
+        within_limits=timing.within_limits,
+        flip_flops=len(netlist.flip_flops),
+        slew_ns=float(nets["slew"].max()),
+        fanout=int(nets["fanout"].max()),
+        cells=sorted(cells, key=lambda row: (-row[2], row[0])),
+        path=path,
+        endpoint=endpoint,
+    )
+
+
+def _path(
+    bench: Bench, netlist: Netlist, g: Graph
+) -> tuple[list[tuple[str, str, str, float, float, int]], str]:
+    problem, technology, prefix = bench.problem, bench.technology, bench.problem.prefix
+    flip_flops, inputs = flip_flop_names(problem, netlist), problem.input_bits
+    instances = [*inputs, *flip_flops, *(f"{prefix}g{i}" for i in range(len(netlist.cells)))]
+    ends = problem.output_bits + [
+        f"{name}/{capture.pin.name}"
+        for name, use in zip(flip_flops, netlist.flip_flops, strict=True)
+        for capture in technology.flip_flops[use].captures
+    ]
+    steps, end = critical_path(g, technology)
+    rows = []
+    for gate, output, edge, *figures in steps:
+        cell, name = technology.cell(g.gates["cell"][gate]), instances[gate]
+        pin = name if gate < len(inputs) else f"{name}/{cell.outputs[output].name}"
+        kind = "input" if gate < len(inputs) else cell.name
+        rows.append((pin, kind, ("rise", "fall")[edge], figures[0], figures[1], int(figures[2])))
+    return rows, ends[end]

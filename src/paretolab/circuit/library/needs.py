@@ -1,0 +1,41 @@
+"""What the dataset `library` depends on, as planning sees it."""
+
+from typing import Any
+
+from paretolab.circuit.library.liberty.scanning import liberty_source
+from paretolab.circuit.problem import GENERIC_LIBRARY, Datapath
+from paretolab.io.sources import PUBLIC_FILES, locate
+from paretolab.study.domain import Needs
+
+
+def library_needs(problem: Datapath) -> Needs:
+    settings: dict[str, Any] = {
+        "library": problem.library,
+        "dont_use": problem.dont_use,
+        "wires": problem.constraints.wire_load != "none",
+    }
+    source_settings, sources = problem.source_needs()
+    settings |= source_settings | ({"flip_flops": True} if problem.may_be_clocked else {})
+    included, revision = list[str](), 1
+    for name in problem.library_files:
+        if name not in PUBLIC_FILES:
+            scanned = liberty_source(locate(name))
+            included += map(str, scanned.included)
+            if scanned.has_bare_expressions:  # revision 1 stored them in a form that Yosys misreads
+                revision = 2
+    files = {
+        "library": problem.library_files,
+        "included": included,
+        "source": sources,
+        "dont-use": problem.dont_use_files,
+        "lef": problem.lef,
+        "sdc": [problem.constraints.sdc] if problem.constraints.sdc else [],
+    }
+    by_key = {f"{kind}-{i}": path for kind, paths in files.items() for i, path in enumerate(paths)}
+    return Needs(settings=settings, files=by_key, revision=revision, runtime_min=15)
+
+
+def delivery_revision(problem: Datapath) -> int:
+    """2 where revision 1 could be wrong: in signed ports, in the SDC, or in reading a library."""
+    known = set(problem.library) <= {GENERIC_LIBRARY, "nangate45"}
+    return 1 if known and not problem.signed and not problem.constraints.arrival_ns else 2

@@ -1,0 +1,1 @@
+"""Simulating many vectors at once. A wave is an integer with a bit for each vector."""

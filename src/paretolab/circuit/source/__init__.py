@@ -1,0 +1,1 @@
+"""From a user's Verilog to sums and gates."""
