@@ -17,7 +17,7 @@ LIMITS = {
     "combinations in a sweep": "pipeline.planning.config:MAX_SWEEP",
     "runs": "pipeline.planning.config:MAX_RUNS",
     "bytes of text in a file": "circuit.library.liberty.scanning:MAX_BYTES",
-    "bytes of Verilog in a file": "circuit.source.files:MAX_BYTES",
+    "bytes of source in a file": "circuit.source.files:MAX_BYTES",
     "bits of all ports": "circuit.source.refusals:MAX_PORT_BITS",
     "bits to add up": "circuit.source.heaps:MAX_BITS",
     "columns of a sum": "circuit.source.heaps:MAX_WIDTH",

@@ -19,6 +19,7 @@ from paretolab.study.context import Context
 from paretolab.study.domain import Point
 
 SIGN_OFF_FILE = "sign-off.json"
+_OWN_TIMING_MARGIN = 1.015
 
 
 def write_front(
@@ -39,7 +40,10 @@ def write_front(
         words.update(re.findall(r"^\s*(\w+)", verilog, re.MULTILINE))
     library, clocked = bench.technology.library, problem.clock is not None
     write_text(folder / "cells.v", cell_models(library, words))
-    period_ns = period_for(max(c.delay_ns for c in front), settings.max_delay_ns, clocked)
+    slowest_ns, limit_ns = max(c.delay_ns for c in front), settings.max_delay_ns
+    if not timed_by.startswith("OpenSTA") and slowest_ns > (limit_ns or 0):
+        slowest_ns *= _OWN_TIMING_MARGIN
+    period_ns = period_for(slowest_ns, limit_ns, clocked)
     write_text(folder / "constraints.sdc", sdc_text(problem, bench.technology, period_ns))
     write_text(folder / "testbench.v", testbench_verilog(problem))
     own_delays = {point.file: c.own_delay_ns for point, c in zip(points, front, strict=True)}
