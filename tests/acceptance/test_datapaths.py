@@ -71,4 +71,4 @@ def test_a_multiply_add_is_delivered_on_a_real_library(project, public_data, pro
     own_ns = front.file.map(json.loads(record.read_text())["own_delays_ns"])
     print(f"{flow}: the built-in timing is within {(own_ns / front.delay - 1).abs().max():.2%}")
     assert own_ns.tolist() == pytest.approx(front.delay.tolist(), rel=0.015)
-    assert "Plain Yosys</td>" in (out / "report.html").read_text()
+    assert '<td class="text">Plain Yosys' in (out / "report.html").read_text()
