@@ -10,6 +10,7 @@ from paretolab.circuit.mapping.toolkit import Toolkit
 from paretolab.circuit.netlist.graph import MAX_GATES, MOVES, ROULETTE, CapacityError, Graph
 from paretolab.circuit.netlist.netlist import BIT_COLUMN, BIT_NET, Netlist, extract, load
 from paretolab.circuit.optimisation.moves import sweep
+from paretolab.circuit.optimisation.unknowns import Resets
 from paretolab.circuit.timing.static import time_all, weigh_all
 from paretolab.circuit.timing.summary import Timing, timing_of
 
@@ -56,7 +57,7 @@ def anneal(
     stopping: Callable[[], bool] = bool,
     deadline_ns: float | None = None,
 ) -> Design:
-    """The best design that was passed, which is never worse than `netlist`.
+    """The best design that was passed, which is never worse than `netlist`, nor harder to reset.
 
     With a deadline, the best is the smallest that meets it. The delay weight then rises while
     the design is late and falls while it is early.
@@ -67,7 +68,8 @@ def anneal(
 
     g, bits, starts = prepared(toolkit, netlist, delay_weight, schedule.moves, seed)
     steady = delay_weight
-    best = Design(netlist, _timing(g))
+    passed = [Design(netlist, _timing(g))]
+    has_registers = bool(toolkit.bench.flip_flops)
     crossing_from = round(schedule.adders_until * schedule.sweeps)
 
     for i in range(schedule.sweeps):
@@ -85,15 +87,18 @@ def anneal(
         weigh_all(g, time_all(g, softness)[1])
         sweep(g, _ATTEMPTS, bits, starts)
         timing = _timing(g)
-        if progress > 0.5 and rank(timing) < rank(best.timing):
-            best = Design(extract(g), timing)
+        if progress > 0.5 and rank(timing) < rank(passed[-1].timing):
+            passed = [*passed[: None if has_registers else 0], Design(extract(g), timing)]
         if deadline_ns is not None:
             lateness = min(max((timing.delay_ns - deadline_ns) / toolkit.unit_ns, -1), 1)
             steady = min(
                 max(steady * math.exp(_STEERING * lateness), delay_weight / 20), delay_weight * 20
             )
             g.cost.delay_weight = steady * math.exp(4 * _STEERING * lateness)
-    return best
+    if not has_registers:
+        return passed[-1]
+    resets = Resets(toolkit.bench, passed[0].netlist)
+    return next(design for design in passed[::-1] if resets.work_in(design.netlist))
 
 
 def prepared(
