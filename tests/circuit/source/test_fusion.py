@@ -52,5 +52,6 @@ def test_signed_digits_make_the_number_and_are_few(number, width):
 def test_random_modules_equal_their_netlists(open_bench, program, tmp_path):
     program("iverilog")
     bench = open_bench(Multiplier(bits=4, latency=1))
-    seeds = [*range(12), 397]  # in the last, annealing finds a reset that leaves a bit unknown
+    # In 397, annealing finds a reset that leaves a bit unknown. In 1577, a tie cell is added up.
+    seeds = [*range(12), 397, 1577]
     assert sum(matches_its_source(seed, bench, tmp_path) for seed in seeds) > 10

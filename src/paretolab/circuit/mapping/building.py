@@ -198,7 +198,8 @@ def build_adder(
 @entry
 def prune(g: Graph) -> None:
     """Remove every gate that no port needs, and sort the rest."""
-    sort_gates(g)
+    if sort_gates(g):
+        raise RuntimeError("mapping made a loop")
     for position in range(g.ordered - 1, -1, -1):
         gate = g.gates[g.order[position]]
         used = gate.port != NONE

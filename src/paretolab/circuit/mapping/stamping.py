@@ -41,7 +41,8 @@ def stamp(g: Graph, index: int, a: int, b: int, c: int) -> tuple[int, int]:
 
 @inner
 def ready(g: Graph, literal: int) -> float:
-    return g.nets[net_of(literal)].arrival[0] if literal >= 0 else -1.0
+    """A constant is before any net, even that of a tie cell."""
+    return g.nets[net_of(literal)].arrival[0] if literal >= 0 else -1e9
 
 
 @inner
