@@ -4,17 +4,20 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test acceptance lint benchmark docs
+.PHONY: run test pytest acceptance lint benchmark docs
 
 run: $(VENV)/.has-paretolab
 	$(BIN)/paretolab run $(ARGS)
 
+test: lint pytest
+
 # Three workers keep two cores busy, as many tests wait for Slurm or a server.
-test: lint
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+pytest: $(VENV)/.has-dev
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "not slow" $(ARGS)
 
 # The slow checks. Those of Slurm, a full disk and a cut network need root.
 acceptance: $(VENV)/.has-dev
+	$(BIN)/pytest -m slow $(ARGS) || [ $$? = 5 ]  # 5: ARGS chose none of these
 	$(BIN)/pytest tests/acceptance $(ARGS)
 
 # The side-by-side speed table. `make benchmark ARGS=circuit` runs one comparison.

@@ -64,6 +64,7 @@ def test_every_netlist_and_its_rtl_pass_the_delivered_testbench(out, program):
         assert printed.startswith("PASS: 1024 vectors")
 
 
+@pytest.mark.slow
 def test_a_second_call_only_puts_back_what_is_missing(out):
     before = (out / "netlists/mac_00.v").read_text()
     (out / "netlists/mac_00.v").unlink()

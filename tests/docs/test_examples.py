@@ -71,7 +71,9 @@ def test_every_kind_of_command_is_found():
     assert {line.split()[1] for line in TRAINING} == {"run", "design"}
 
 
-@pytest.mark.parametrize("line", QUICK)
+@pytest.mark.parametrize(
+    "line", [pytest.param(line, marks=[pytest.mark.slow] * (" ope " in line)) for line in QUICK]
+)
 def test_quick_command_succeeds(line, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", words := shlex.split(line))
     with pytest.raises(SystemExit) as stopped:

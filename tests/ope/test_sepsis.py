@@ -9,6 +9,7 @@ import pytest
 from paretolab.ope.settings import EstimationSettings
 
 
+@pytest.mark.slow
 def test_fqe_orders_five_mixtures_of_the_optimal_policy_and_the_behaviour_policy(public_data):
     script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/ope_sepsis.py"))
     sepsis = script["Sepsis"](public_data / "icu-sepsis/dynamics.npz")

@@ -51,6 +51,7 @@ def shortest(cost, demands):
     return min(length_of(cost, route) for route in routes if fits(demands, route))
 
 
+@pytest.mark.slow
 def test_it_is_trained_and_scored_by_the_workflow_and_counts_as_code(project, cvrp):
     shutil.copy(EXAMPLE / "cvrp.py", project.folder)
     learner = {"name": "reinforce", "steps": 100, "learning_rate": 5e-3, "validations": 2}

@@ -66,6 +66,7 @@ def linked(project, runs):
     return found
 
 
+@pytest.mark.slow
 def test_copies_share_runs_until_they_diverge_and_a_moved_folder_keeps_its_own(
     finished, shown, tmp_path
 ):

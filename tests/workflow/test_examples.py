@@ -10,6 +10,7 @@ from project import CHECKOUT
 EXAMPLES = CHECKOUT / "examples"
 
 
+@pytest.mark.slow
 def test_outside_method_is_swept_trained_and_scored(project):
     project.paretolab("run", EXAMPLES / "method/config.yaml", "--", "--until=collect")
     runs = project.folder / "results/habit-example/runs"
@@ -20,6 +21,7 @@ def test_outside_method_is_swept_trained_and_scored(project):
     assert scored == {"habit-smoothing=1.0", "habit-smoothing=1000.0"}
 
 
+@pytest.mark.slow
 def test_outside_domain_runs_in_a_module_of_a_larger_workflow(project):
     (project.folder / "own.yaml").write_text("tracking: none")
     command = [Path(sys.executable).with_name("snakemake"), "-j2", "--configfile=own.yaml"]

@@ -18,6 +18,7 @@ def test_copy_with_new_file_times_has_nothing_to_do(finished, tmp_path):
     assert "Nothing to be done" in copy.snakemake("-n").stdout
 
 
+@pytest.mark.slow
 def test_undone_rename_is_no_work_and_the_users_paper_stays(finished, tmp_path):
     """Also with the folder named from outside, as by `-d`."""
     before, outside = finished.ids(), Project(tmp_path)
@@ -48,6 +49,7 @@ def test_undone_rename_is_no_work_and_the_users_paper_stays(finished, tmp_path):
     assert finished.ids()["train/toy/stroll/seed-0"] == before["train/toy/walk/seed-0"]
 
 
+@pytest.mark.slow
 def test_snakemakes_own_report_shows_the_figures(finished):
     shutil.rmtree(finished.folder / "state/figures")
     finished.snakemake("--report=all.html")
@@ -62,6 +64,7 @@ def read_only(finished):
     subprocess.run(["chmod", "-R", "u+w", finished.folder], check=True)
 
 
+@pytest.mark.slow
 def test_read_only_folder_can_be_looked_at_and_is_otherwise_one_message(finished, read_only):
     def call(*arguments, status=0):
         done = finished.call([*read_only, *finished.paretolab_command(*arguments)], status)

@@ -10,7 +10,7 @@ from project import wait_for
 @pytest.mark.parametrize(
     ("program", "send", "number"),
     [
-        ("paretolab", os.kill, signal.SIGTERM),
+        pytest.param("paretolab", os.kill, signal.SIGTERM, marks=pytest.mark.slow),
         ("snakemake", os.killpg, signal.SIGINT),  # what Ctrl-C does
     ],
 )
@@ -42,6 +42,7 @@ def test_interrupted_run_resumes_to_the_same_result(finished, tracked, program, 
     assert not list((tracked.folder / "state/checkpoints").rglob("*.safetensors"))
 
 
+@pytest.mark.slow
 def test_second_workflow_is_refused_and_a_killed_one_is_taken_over(finished, project):
     methods = [{"name": "walk", "trouble": "pause"}]
     project.configure(methods, full=False, checkpoint_interval_s=0)

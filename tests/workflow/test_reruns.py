@@ -39,6 +39,7 @@ def test_changed_setting_reruns_that_method_alone_and_supersedes_its_runs(finish
     assert replaced.info.run_name == "walk/seed-0 (superseded)"
 
 
+@pytest.mark.slow
 def test_summaries_read_only_the_current_runs(finished):
     finished.edit(methods=["stay"], seeds=[1])
     assert rerun_by(finished) == SUMMARIES
@@ -65,6 +66,7 @@ def test_deleted_results_are_made_again(finished, deleted, job):
     assert f": {job}\n" in finished.snakemake("-n").stdout
 
 
+@pytest.mark.slow
 def test_one_core_gives_the_same_tables_as_two(finished, project):
     shutil.copy(finished.config, project.config)
     project.edit(tracking="none")
@@ -73,6 +75,7 @@ def test_one_core_gives_the_same_tables_as_two(finished, project):
         assert project.table(table) == finished.table(table) != []
 
 
+@pytest.mark.slow
 def test_mistake_in_a_dataset_once_undone_reruns_nothing(finished):
     before = finished.manifests()
     (finished.folder / "numbers.txt").write_text("1 two 3")

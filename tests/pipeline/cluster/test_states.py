@@ -70,6 +70,7 @@ def command(project, profile, *arguments, **changes):
     return project.paretolab_command("run", "config.yaml", chosen, "--", *arguments)
 
 
+@pytest.mark.slow
 def test_plugin_retries_the_states_that_it_did_not_know(project, tmp_path, monkeypatch):
     states = ["CANCELLED by 1000", "PREEMPTED"]
     calls = fake_slurm.install(tmp_path / "bin", monkeypatch, states=states)

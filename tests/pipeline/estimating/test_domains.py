@@ -33,6 +33,7 @@ def estimated(tmp_path, monkeypatch):
     return training
 
 
+@pytest.mark.slow
 def test_routing(estimated):
     method = Routing.algorithms["a2c"](
         steps=10**6, batch_size=2, rollouts=2, validation_instances=2
@@ -49,6 +50,7 @@ def test_offline(estimated, tmp_path):
     assert found == pytest.approx(1e5, rel=0.01)
 
 
+@pytest.mark.slow
 def test_monitoring(estimated):
     untaught = {"cloning_steps": 0, "relabelling_steps": 0, "regret_weight": 0}
     shape = {"environments": 2, "rollout_steps": 2, "batch_size": 2, "passes": 3}
