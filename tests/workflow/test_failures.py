@@ -1,5 +1,7 @@
 """Mistakes end in one message, and crashes are recorded without stopping the other runs."""
 
+import pytest
+
 
 def test_crashes_show_as_failed_and_other_runs_finish(tracked):
     troubles = ("exception", "segfault", "kill", "none")
@@ -22,6 +24,7 @@ def test_crashes_show_as_failed_and_other_runs_finish(tracked):
     assert len(tracked.client().get_metric_history(crashed.info.run_id, "error")) == 5
 
 
+@pytest.mark.slow
 def test_damaged_input_is_one_message_from_either_command(project):
     (project.folder / "numbers.txt").write_text("1 two 3")
     project.configure(["walk"], numbers="numbers.txt")

@@ -26,6 +26,7 @@ def test_second_call_does_nothing_by_either_command(finished):
     assert finished.manifests() == before
 
 
+@pytest.mark.slow
 def test_changed_setting_reruns_that_method_alone_and_supersedes_its_runs(finished):
     old = finished.mlflow_runs()
     finished.edit(methods=[{"name": "walk", "learning_rate": 0.5}, "stay"], tracking="at_end")

@@ -80,6 +80,7 @@ def test_plugin_retries_the_states_that_it_did_not_know(project, tmp_path, monke
     assert len(calls("sbatch")) == 2
 
 
+@pytest.mark.slow
 def test_jobs_on_another_cluster_are_followed_and_cancelled_there(project, tmp_path, monkeypatch):
     calls = fake_slurm.install(tmp_path / "bin", monkeypatch, states=["TIMEOUT", "RUNNING"])
     project.configure(["stay"])
@@ -93,6 +94,7 @@ def test_jobs_on_another_cluster_are_followed_and_cancelled_there(project, tmp_p
     assert "No workflow is running." in project.paretolab("status").stdout
 
 
+@pytest.mark.slow
 def test_refused_array_is_one_message_and_is_not_sent_again(project, tmp_path, monkeypatch):
     calls = fake_slurm.install(tmp_path / "bin", monkeypatch, refusal="Invalid partition name")
     project.configure(["stay"], seeds=[0, 1])
