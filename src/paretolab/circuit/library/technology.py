@@ -165,6 +165,9 @@ class Technology:
     def cell(self, index: int) -> Cell:
         return self._cells[int(index)]
 
+    def wire_ff(self, fanout: np.ndarray | int) -> np.ndarray:
+        return self.wires["capacitance"][np.minimum(fanout, tables.MAX_FANOUT)]
+
     def family_of(self, library_cell: int) -> int:
         return int(self.cells["family"][self.kernel_cell[library_cell]])
 

@@ -87,8 +87,7 @@ class Estimates:
         self._lines: dict[tuple[str, str, int], tuple[float, float]] = {}
 
     def wire_ff(self, fanout: int) -> float:
-        wires = self.technology.wires
-        return float(wires["capacitance"][min(fanout, len(wires) - 1)])
+        return float(self.technology.wire_ff(fanout))
 
     def _line(self, cell: Cell, output: int, pin: int) -> tuple[float, float]:
         if (key := (cell.name, cell.outputs[output].name, pin)) not in self._lines:

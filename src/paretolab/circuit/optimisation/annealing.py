@@ -88,7 +88,8 @@ def anneal(
         sweep(g, _ATTEMPTS, bits, starts)
         timing = _timing(g)
         if progress > 0.5 and rank(timing) < rank(passed[-1].timing):
-            passed = [*passed[: None if has_registers else 0], Design(extract(g), timing)]
+            better = Design(extract(g), timing)
+            passed = [*passed, better] if has_registers else [better]
         if deadline_ns is not None:
             lateness = min(max((timing.delay_ns - deadline_ns) / toolkit.unit_ns, -1), 1)
             steady = min(

@@ -64,7 +64,9 @@ class Datapath(Settings):
     module: str | None = None
     """The Verilog module's name. Default: like `mul16` or `sum16x8`."""
 
-    @field_validator("library", "dont_use", "dont_use_files", "lef", mode="before")
+    @field_validator(
+        "library", "dont_use", "dont_use_files", "lef", "file", mode="before", check_fields=False
+    )
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value

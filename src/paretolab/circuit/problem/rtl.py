@@ -50,11 +50,6 @@ class Rtl(Datapath):
 
     _source: Source | None = PrivateAttr(None)
 
-    @field_validator("file", mode="before")
-    @classmethod
-    def _one_or_many_files(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value
-
     @field_validator("signed")
     @classmethod
     def _left_to_the_source(cls, signed: bool) -> bool:

@@ -77,7 +77,7 @@ def worst_usage(g: Graph, technology: Technology) -> Usage:
     slews, slew_limits = nets["slew"].max(axis=1), np.full(len(nets), math.inf)
     pins = np.arange(gates["ins"].shape[1]) < cells["inputs"][gates["cell"], None]
     np.minimum.at(slew_limits, gates["ins"][pins], cells["max_pin_slew"][gates["cell"]][pins])
-    wires = technology.wires["capacitance"][np.minimum(nets["fanout"], len(technology.wires) - 1)]
+    wires = technology.wire_ff(nets["fanout"])
     rows, outputs = np.nonzero(gates["outs"] != NONE)
     driven, drivers = gates["outs"][rows, outputs], gates["cell"][rows]
     measures = {

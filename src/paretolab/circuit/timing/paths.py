@@ -41,7 +41,7 @@ def critical_path(g: Graph, technology: Technology) -> tuple[list[PathStep], int
         arcs = [a for a in technology.cell(gate["cell"]).outputs[output].arcs if a.to_edge == edge]
         if gate["port"] != NONE or not arcs:
             return steps[::-1], int(gates["port"][end])
-        wire_ff = technology.wires["capacitance"][min(net["fanout"], len(technology.wires) - 1)]
+        wire_ff = technology.wire_ff(net["fanout"])
         ways = []
         for arc in arcs:
             source = int(gate["outs"][0] if arc.pin == FIRST_OUTPUT else gate["ins"][arc.pin])

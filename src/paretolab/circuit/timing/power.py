@@ -20,8 +20,7 @@ def power_mw(g: Graph, technology: Technology) -> float:
     Every cycle brings new random inputs, so each input makes 0.5 transitions a cycle.
     """
     nets = g.nets[: g.nets_used]
-    fanouts = np.minimum(nets["fanout"], len(technology.wires) - 1)
-    load_ff = nets["load"].mean(axis=1) + technology.wires["capacitance"][fanouts]
+    load_ff = nets["load"].mean(axis=1) + technology.wire_ff(nets["fanout"])
     slew_ns = nets["slew"].mean(axis=1)
     gates = g.gates[g.order[: g.ordered]]
     registers = _registers(gates, technology)
@@ -62,11 +61,10 @@ def _registers(gates: np.ndarray, technology: Technology) -> list[tuple[np.void,
     """Each flip-flop's launching gate, and the net on its data pin."""
     ports = gates[gates["port"] != NONE]
     ports = ports[np.argsort(ports["port"], kind="stable")]
-    cells = technology.cells[["flip_flop", "outputs"]][ports["cell"]]
-    uses = cells["flip_flop"][cells["flip_flop"] != NONE].tolist()
-    data_pins = [technology.captures([use])[0] for use in set(uses)]
+    uses = technology.cells["flip_flop"][ports["cell"]]
+    data_pins = [technology.captures([use])[0] for use in set(uses.tolist()) - {NONE}]
     data = ports["ins"][np.isin(ports["cell"], data_pins), 0].tolist()
-    return list(zip(ports[cells["flip_flop"] != NONE], data, strict=True))
+    return list(zip(ports[uses != NONE], data, strict=True))
 
 
 def _simulate(

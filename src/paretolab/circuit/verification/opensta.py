@@ -33,6 +33,11 @@ def opensta_version() -> str | None:
     return printed if re.fullmatch(r"\d+\.\d+\.\d+", printed) else None
 
 
+def run_opensta(commands: Sequence[str], folder: Path) -> str:
+    (folder / "run.tcl").write_text("\n".join([*commands, "exit", ""]))
+    return run_program("OpenSTA", ["sta", "-no_init", "-no_splash", "run.tcl"], folder, _LIMIT_S)
+
+
 def sign_off(
     verilog: str, problem: Datapath, technology: Technology, libraries: Sequence[Path]
 ) -> SignOff:
@@ -51,12 +56,8 @@ def sign_off(
             # The flags were renamed after version 2.0.
             "if {[catch {report_check_types -max_transition -all_violators -digits 5}]} "
             "{report_check_types -max_slew -violators -digits 5}",
-            "exit",
         ]
-        (folder / "run.tcl").write_text("\n".join(script) + "\n")
-        report = run_program(
-            "OpenSTA", ["sta", "-no_init", "-no_splash", "run.tcl"], folder, _LIMIT_S
-        )
+        report = run_opensta(script, folder)
     slacks = re.findall(r"(-?[\d.]+)\s+slack", report)
     if not (slacks or "No paths" in report) or re.search(r"^Error|black box", report, re.MULTILINE):
         raise ToolError(f"OpenSTA could not time {problem.name}: {report.strip()[:600]}")

@@ -3,9 +3,9 @@
 import re
 
 from paretolab.circuit.library.bench import Bench
-from paretolab.circuit.tools.programs import ToolError, run_program
+from paretolab.circuit.tools.programs import ToolError
 from paretolab.circuit.tools.yosys import run_yosys, workspace
-from paretolab.circuit.verification.opensta import opensta_version
+from paretolab.circuit.verification.opensta import opensta_version, run_opensta
 from paretolab.errors import InputError
 from paretolab.io.sources import PUBLIC_FILES
 
@@ -22,9 +22,7 @@ def check_readable(bench: Bench, sign_off: bool) -> None:
                 printed = run_yosys([f"read_liberty -ignore_miss_func {name}"], folder, _LIMIT_S)
                 if sign_off and opensta_version():
                     program, advice = "OpenSTA", "Mend it, or do without sign-off."
-                    (folder / "run.tcl").write_text(f"read_liberty {name}\nexit\n")
-                    command = ["sta", "-no_init", "-no_splash", "run.tcl"]
-                    printed = run_program(program, command, folder, _LIMIT_S)
+                    printed = run_opensta([f"read_liberty {name}"], folder)
             except ToolError as error:
                 printed = f"{error}\nError: it stopped"
             if found := re.search(
