@@ -1,5 +1,5 @@
 # The demo: every domain, visibly learning, with no downloads.
-# docs/workflow.md describes the keys.
+# It has few seeds, to be quick: a comparison needs five or more. docs/workflow.md describes the keys.
 studies:
   # Balance a pole, in Gymnasium's CartPole. The most that an episode can return is 500.
   - name: pole-demo
@@ -15,7 +15,7 @@ studies:
     domain: offline
     problem: {kind: swimmer, ope_share: 0.5, train_copies: 2, ope_copies: 2, expert_episodes: 100}
     off_policy: {true_rollouts: 1000, fqe: {steps: 1500}, model: {batch_size: 128, rollouts: 300}}
-    seeds: [0, 1]
+    seeds: [0]
     methods:
       - safe
       - name: sac
@@ -38,12 +38,11 @@ studies:
     domain: circuit
     problem: {kind: multiplier, bits: 8}
     test: {designs: 2, encodings: [lean-radix4]}
-    seeds: [0, 1]
+    seeds: [0]
     methods:
       - {name: dqn, evaluations: 800, learning_rate: 3e-3, batch_size: 32, update_every: 2, epsilon_steps: 200}
       - {name: random, evaluations: 800}
       - tdm
-      - wallace
       - dadda
   # Persistent monitoring of moving targets. The policy clones a planner, then goes on with PPO.
   - name: watch-demo
@@ -65,5 +64,4 @@ studies:
     seeds: [0, 1]
     methods:
       - {name: reinforce, steps: 400, model: {layers: 2}, validations: 10, validation_instances: 100}
-      - {name: dqn, steps: 300, model: {layers: 2}, validations: 10, validation_instances: 100}
       - nearest_neighbour

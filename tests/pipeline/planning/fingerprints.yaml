@@ -117,18 +117,18 @@ config/benchmarks/routing-tsp50.yaml:
   report: f779a8eb769f
   index: ad58bfd4a0b1
   track: 0925570ea21b
-config/config.yaml: # the config now has five domains and more methods
-  train: 40c7cbef3d4e
-  evaluate: 823988622a5c
-  collect: a9ae3eca10bd
-  summarize: 1108702b23d0
-  report: 55f756c7efcc
+config/config.yaml: # the config now has five domains, and other methods and seeds
+  train: 312c7f957ee5
+  evaluate: ec99b6f1e5cd
+  collect: 236b6a3dcd5e
+  summarize: ad24ca9dc89d
+  report: 105d4483919e
   dataset: 783af02124c2
-  ope: 77b99e49a1d4
-  select: 5d71b3f36e78
-  pareto: b9836043841d
-  index: ace05dfa3af4
-  track: 01f3d16bfa80
+  ope: e658b63c50fc
+  select: 83cde5fb01b4
+  pareto: b8194a5d7b54
+  index: f287afae9412
+  track: 266f0bba587e
 config/published/circuit.yaml: # the config has changed; circuits' power left out glitches, so their evaluation has a new revision
   dataset: c7b6fc6e0327
   train: 7c77d74feb2c
