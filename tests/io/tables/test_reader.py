@@ -45,6 +45,7 @@ def workbook(**sheets):
     "text",
     [
         "x,y\n1.5,2\n-3,40\n",
+        "PAR1,x,y\n7,1.5,2\n8,-3,40\n",
         "Stops, by x and y\r\n\r\nY (km);X [km];;\r\n2;1,5;;\r\n;;;\r\n4e1;\N{MINUS SIGN}3;;",
         'note, " X ",North\n"a, b",1.5,2\nnote, " X ",North\n,-3,40\n',
         'note,"x\n(m)",y,\n"a\n\nb",1.5,2\n6" pipe,-3,40,,,\n\x1a',

@@ -16,7 +16,7 @@ from paretolab.io.tables.ids import normal
 from paretolab.io.tables.numbers import readings
 from paretolab.io.tables.reader import UserTable, open_sheets, read_rows
 from paretolab.io.tables.roles import ColumnMapping, Role
-from paretolab.io.tables.sheets import Floats, Ints, Sheet, Start
+from paretolab.io.tables.sheets import Flags, Floats, Ints, Sheet, Start
 from paretolab.io.tables.units import check_same_unit, heading_unit
 from paretolab.io.text import check_file_size, quoted
 
@@ -36,13 +36,13 @@ PAIRS = (
             *_TIMES,
             *(f"{name}_{unit}" for name in ("time", *_TIMES) for unit in _UNITS),
             *("minutes", "seconds", "hours", "cost"),
-            *(name + unit for name in _LENGTHS for unit in ("", "_km", "_m", "_mi")),
-            "km",
+            *(name + unit for name in _LENGTHS for unit in ("", "_km", "_m", "_mi", "_miles")),
+            *("km", "min", "mins", "sec", "secs", "miles", "mi", "metres", "meters"),
         ),
         may_be_empty=True,
         missing=_NO_WAY,
     ),
-    Role("oneway", "flag", ("one_way",), required=False),
+    Role("oneway", "flag", ("one_way",), required=False, may_be_empty=True),
 )
 _SQUARE = (Role("from", "id"), Role("time", stem="time", may_be_empty=True, missing=_NO_WAY))
 
@@ -177,7 +177,8 @@ def _from_pairs(table: UserTable, max_places: int) -> Matrix:
             raise InputError(f"{place}: another row gives this pair another value. Keep one.")
         notes.append(f"{place}: of several roads between the same two places, the least is used.")
     if "oneway" in table.numbers:
-        both = given & (table.column("oneway") == 0)
+        both, assumed = _both_ways(table)
+        both, notes = both & given, notes + assumed
         back = (ends * count + sources)[both]
         new = ~np.isin(back, pairs)
         pairs, values, _ = _least(np.append(pairs, back[new]), np.append(values, times[both][new]))
@@ -185,6 +186,21 @@ def _from_pairs(table: UserTable, max_places: int) -> Matrix:
     stored = csr_array((values, (pairs % count).astype(np.int32), starts), shape=(count, count))
     heading, unit = table.header.headings("time")[0], table.units["time"][0].unit
     return Matrix(names, stored, heading, unit, False, notes)
+
+
+def _both_ways(table: UserTable) -> tuple[Flags, list[str]]:
+    """Exports often mark only one kind of road, so an empty cell is the other kind."""
+    flags = table.column("oneway")
+    if not (empty := np.isnan(flags)).any():
+        return flags == 0, []
+    place, name = table.where(int(empty.argmax())), table.header.headings("oneway")[0]
+    if (flags == 1).any() and (flags == 0).any():
+        raise InputError(
+            f"{place}: {name} is empty, but other rows say both yes and no. Fill it in."
+        )
+    if (flags == 1).any():
+        return empty, [f"{place}: a road whose {name} is empty is taken to go both ways."]
+    return flags == 0, [f"{place}: a road whose {name} is empty is taken to go one way."]
 
 
 def _least(pairs: Ints, values: Floats) -> tuple[Ints, Floats, Ints]:

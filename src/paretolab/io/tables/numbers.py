@@ -272,6 +272,7 @@ class NumberColumns:
         """Note what the rest of a column says about its doubtful cells."""
         rows = np.concatenate(doubt.rows)
         rest = np.delete(column, rows)
+        rest = rest[~np.isnan(rest)]
         doubt.among_wholes = len(rest) > 0 and bool((rest == np.round(rest)).all())
         # No format writes 950 with no decimals, and 1.2 as 1.200.
         padded = (np.round(1000 * column[rows]) % 10 == 0).any() and (abs(rest) < 1000).all()

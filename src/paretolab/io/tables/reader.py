@@ -36,6 +36,7 @@ from paretolab.io.text import check_file_size, is_gzipped, open_bytes, quoted
 MAX_BYTES = 50_000_000
 
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _DATE_HEADING = re.compile(r"(?<![a-z])(date|day|datum)(?![a-z])", re.IGNORECASE)
 TOTALS = re.compile(r"(grand )?(total|sum(me)?)s?:?", re.IGNORECASE)
 
@@ -109,7 +110,11 @@ def read_user_table(
 
 def is_text(path: Path) -> bool:
     with open_bytes(path) as file:
-        return file.read(4) not in (_PARQUET, _ZIP, _OLD_EXCEL)
+        start = file.read(16)
+    if start.startswith(_PARQUET):
+        # It may as well be a heading, but in Parquet binary data follows at once.
+        return not _CONTROL_BYTE.search(start)
+    return not start.startswith((_ZIP, _OLD_EXCEL))
 
 
 @contextmanager
