@@ -51,14 +51,13 @@ class Assessment(Record):
         lines = [
             f"Return at discount {self.discount:g} over {self.horizon} steps, from "
             f"{self.episodes} episodes",
-            f"{'estimator':<14}{'value':>12}   95% interval",
+            f"{'estimator':<14}{'value':>12}   {'95% interval':<26}{'gain':>12}   95% interval",
         ]
         for name, estimate in self.estimates.items():
-            bounds = f"{estimate.low:.5g} to {estimate.high:.5g}"
-            remark = (
-                "biased" if name == "pdis_trimmed" else "see warnings" * bool(estimate.warnings)
-            )
-            lines.append(f"{name:<14}{estimate.value:>12.5g}   {bounds:<28}{remark}".rstrip())
+            gain, remark = _cells(estimate.gain), "see warnings" * bool(estimate.warnings)
+            if name == "pdis_trimmed":
+                gain, remark = " " * len(gain), "biased"
+            lines.append(f"{name:<14}{_cells(estimate)}{gain}{remark}".rstrip())
         cut = f", allowing for the {self.cut_episodes} episodes that are cut off before the horizon"
         lines.append(
             f"The behaviour policy's own return is {self.logger_return:.5g}"
@@ -69,3 +68,7 @@ class Assessment(Record):
         if self.fit:
             lines.append(f"The fitted estimators use {self.fit.kind}: {self.fit.reason}.")
         return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
+
+
+def _cells(found: Bounded) -> str:
+    return f"{found.value:>12.5g}   " + f"{found.low:.5g} to {found.high:.5g} ".ljust(26)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paretolab.ope.encoding import action_label, schema_of
+from paretolab.ope.encoding import action_label, feature_names, in_quotes, schema_of
 from paretolab.ope.episodes import Episodes, Floats
 
 SMALL_SAMPLE = 30
@@ -76,6 +76,34 @@ def unseen_warnings(share: float) -> list[str]:
         f"{share:.0%} of the policy's steps take an action that the log does not show in that "
         "state. fqe and model value them as the behaviour policy's steps."
     ]
+
+
+def wrap_warnings(episodes: Episodes) -> list[str]:
+    """The learned dynamics give each change one normal distribution. Near the ends of an angle's
+    range, its mean is drawn inwards by the rare jumps, and every step of a rollout adds that up."""
+    moved = episodes.has_outcome & ~episodes.terminated
+    names = feature_names(schema_of(episodes))
+    wrapping = [
+        names[at] if len(names) == episodes.features else f"obs_{at}"
+        for at in range(episodes.features)
+        if _wraps(episodes.obs[moved, at], episodes.next_obs[moved, at])
+    ]
+    return [
+        f"model is biased: it cannot follow {in_quotes(wrapping)} round from one end of the range "
+        "to the other. Use fqe, or log an angle as its sine and cosine."
+    ] * bool(wrapping)
+
+
+def _wraps(before: Floats, after: Floats) -> bool:
+    """Whether a value passes through its range in small steps, and jumps between its ends in both
+    directions. A switch skips the middle, and an hour of the day jumps one way, at a known time."""
+    if not len(before) or not (span := np.ptp(before)):
+        return False
+    change, place = (after - before) / span, (before - before.min()) / span
+    up, down, small = (change > 0.8).sum(), (change < -0.8).sum(), (abs(change) < 0.3).sum()
+    between = len(change) - small - up - down
+    passes = (abs(place - 0.5) < 0.25).mean() > _SMALL_SHARE
+    return bool(up and down and between < up + down < small and passes)
 
 
 def possible_returns(episodes: Episodes, discount: float, horizon: int) -> tuple[float, float]:

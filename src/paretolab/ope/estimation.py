@@ -153,6 +153,7 @@ def _fit(
     seed: int,
     dynamics: Dynamics | None,
 ) -> _Fits:
+    logged = estimand.episodes
     estimand = replace(estimand_with_clock(estimand), horizon=estimand.reach)
     episodes, rng = estimand.episodes, named_rng(seed, "fqe")
     folds = Folds(episodes, settings.fqe.folds, rng)
@@ -167,6 +168,7 @@ def _fit(
         dynamics = dynamics or fit_dynamics(episodes, settings, seed)
         model = dynamics.values(estimand, settings.model.rollouts, named_rng(seed, "model"))
         model = model.checked_against(q.policy)
+        model = replace(model, warnings=(*diagnostics.wrap_warnings(logged), *model.warnings))
     return _Fits(q, model, Fit(kind="networks", reason=reason))
 
 

@@ -7,6 +7,7 @@ import pytest
 from chains import Chain
 from valued_plants import Machine, Pole, Tank, Valve
 
+from paretolab.ope.diagnostics import wrap_warnings
 from paretolab.ope.episodes import Episodes
 from paretolab.ope.estimand import Estimand
 from paretolab.ope.estimation import assess
@@ -136,6 +137,33 @@ def test_the_model_ends_at_a_target_that_the_log_seldom_reaches():
     settings = EstimationSettings(estimators=["model"], fqe=few, model=few, resamples=20)
     estimand = Estimand.of(log, lambda obs, allowed: np.tile([0.0, 1.0], obs.shape), 1, 30)
     assert assess(estimand, settings, 0).estimates["model"].value == pytest.approx(-8, abs=0.6)
+
+
+def test_the_model_warns_of_an_angle_that_wraps_round_and_of_nothing_else():
+    rng = np.random.default_rng(0)
+    shape = (40, 31)
+    walk = rng.uniform(0, 360, (40, 1)) + rng.normal(0, 20, shape).cumsum(axis=1)
+    hour = (rng.integers(24, size=(40, 1)) + np.arange(31)) % 24
+    switch = (rng.random(shape) < 0.1).cumsum(axis=1) % 2 + rng.normal(0, 0.01, shape)
+    states = np.stack([walk, walk % 360, hour, switch, rng.random(shape)], axis=-1)
+    log = Episodes(
+        obs=states[:, :-1].reshape(-1, 5),
+        action=rng.integers(2, size=1200),
+        reward=rng.random(1200),
+        next_obs=states[:, 1:].reshape(-1, 5),
+        terminated=np.zeros(1200, bool),
+        lengths=np.full(40, 30),
+        action_count=2,
+        behavior_prob=np.full(1200, 0.5),
+    )
+    (warning,) = wrap_warnings(log)
+    assert "follow 'obs_1' round" in warning
+    few = SMALL | {"steps": 5}
+    settings = EstimationSettings(estimators=["fqe", "model"], fqe=few, model=few, resamples=20)
+    found = assess(Estimand.of(log, lambda obs, allowed: allowed / 2, 1, 3), settings, 0).estimates
+    assert warning in found["model"].warnings and warning not in found["fqe"].warnings
+    for plant in (Tank(), Tank(0.5), Pole(), Valve()):
+        assert wrap_warnings(logged(plant, 75)) == []
 
 
 @pytest.mark.slow

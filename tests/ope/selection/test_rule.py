@@ -109,3 +109,9 @@ def test_a_gain_that_is_a_rounding_error_is_none():
     found = assessment(4)
     found.estimates["fqe"].gain = bounded(1e-15, 0)
     assert not Selection.of(ranked(CANDIDATES, BY_VALUE), BY_VALUE, found).reliable
+
+
+def test_the_printed_table_has_the_gain():
+    found = assessment(5)
+    found.estimates["fqe"].gain = bounded(2, 3)
+    assert " ".join(found.as_text().splitlines()[2].split()) == "fqe 5 4 to 6 2 -1 to 5"

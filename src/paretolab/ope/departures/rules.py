@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from paretolab.ope.action_shares import in_chunks
 from paretolab.ope.departures import tree, wording
 from paretolab.ope.departures.record import Rule
 from paretolab.ope.encoding import action_label, schema_of
@@ -13,7 +14,6 @@ from paretolab.ope.schema import Schema
 MOST_RULES = 16
 _NEAR = 0.1
 _FITTED_VALUES, _FITTED_ROWS = 5_000_000, (2000, 50_000)
-_VALUES_AT_ONCE = 1_000_000
 
 
 def discrete_rules(
@@ -35,8 +35,7 @@ def discrete_rules(
     for path in tree.grow(episodes.obs[fitted], difference, MOST_RULES):
         rows = decisions[tree.meets(episodes.obs, path)[decisions]]
         logged = np.bincount(episodes.action[rows], minlength=count)
-        parts = np.array_split(rows, 1 + len(rows) * count // _VALUES_AT_ONCE)
-        taken = np.sum([policy(part).sum(axis=0) for part in parts], axis=0)
+        taken = np.sum([policy(part).sum(axis=0) for part in in_chunks(rows, count)], axis=0)
         less, more = int((taken - logged).argmin()), int((taken - logged).argmax())
         changed = float(abs(taken - logged).sum()) / 2
         if changed < 0.5:

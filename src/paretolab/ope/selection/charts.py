@@ -18,7 +18,9 @@ _KINDS = {"trained": COLOURS[0], "selected": COLOURS[1], "baseline": COLOURS[7]}
 def draw_estimates(path: Path, order: Sequence[Candidate], selection: Selection) -> None:
     """The selecting estimator's interval for each policy, the best at the top."""
     shown = order[:MAX_ROWS]
-    with figure(path, 7.2, 1.7 + 0.24 * len(shown)) as drawn:
+    labels = _labels([candidate.name for candidate in shown])
+    width = 7.2 + 0.07 * max(0, max(map(len, labels)) - 40)
+    with figure(path, width, 1.7 + 0.24 * len(shown)) as drawn:
         axes = drawn.subplots()
         for row, candidate in enumerate(shown):
             estimate = candidate.assessment.estimates[selection.estimator]
@@ -30,7 +32,7 @@ def draw_estimates(path: Path, order: Sequence[Candidate], selection: Selection)
         behaviour = axes.axvline(
             order[0].assessment.logger_return, color="#555", ls=":", label="behaviour policy"
         )
-        axes.set_yticks(range(len(shown)), [_shortened(c.name) for c in shown], fontsize=9)
+        axes.set_yticks(range(len(shown)), labels, fontsize=9)
         more = f", best {len(shown)} of {len(order)}" if len(shown) < len(order) else ""
         axes.set(
             ylim=(len(shown) - 0.4, -0.6),
@@ -89,5 +91,7 @@ def _handles(candidates: Sequence[Candidate], selection: Selection) -> list[Line
     ]
 
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= 40 else f"{name[:18]}…{name[-21:]}"
+def _labels(names: Sequence[str]) -> list[str]:
+    """Long names are shortened, unless two would then read the same."""
+    short = [name if len(name) <= 40 else f"{name[:18]}…{name[-21:]}" for name in names]
+    return [own if short.count(own) == 1 else name for own, name in zip(short, names, strict=True)]
