@@ -1,6 +1,7 @@
 """The figures that every study gets: its front and its learning curves."""
 
 import math
+import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ MAX_LEGEND = 16
 _MOST_COLUMNS = 5
 _MAX_SPOTS = 500
 _WIDE_RATIO = 30
+_NAME_CHARACTERS = 32
 _MARKERS = "osD^vP*"
 _DASHES = ("-", "--", ":", "-.")
 
@@ -50,7 +52,7 @@ def draw_front(
                     facecolors="none",
                     edgecolors=COLOURS[position % len(COLOURS)],
                     linewidths=1.4,
-                    label=_shortened(method) if best and rows else None,
+                    label=_shortened(method, methods) if best and rows else None,
                 )
         if len(objectives) == 2:
             steps = "steps-post" if objectives[x].direction == "min" else "steps-pre"
@@ -83,7 +85,9 @@ def draw_ranking(
     swept: Collection[str] = (),
 ) -> None:
     """Each method's mean with its interval and its runs, the best on top."""
-    with figure(path, 5.6, 0.85 + 0.3 * len(ranking), with_pdf=True) as drawn:
+    names = [_name(row["method"], row["failed"], methods, swept) for row in ranking]
+    row_in = 0.3 + 0.17 * max(name.count("\n") for name in names)
+    with figure(path, 5.6, 0.85 + row_in * len(ranking), with_pdf=True) as drawn:
         axes = drawn.subplots()
         for place, row in enumerate(ranking):
             colour = COLOURS[methods.index(row["method"]) % len(COLOURS)]
@@ -92,7 +96,6 @@ def draw_ranking(
                 axes.hlines(place, row["low"], row["high"], colour, linewidth=6, alpha=0.3)
             axes.plot(own, [place] * len(own), "|", color=colour, markersize=10, alpha=0.7)
             axes.plot(row["mean"], place, "o", color=colour, markeredgecolor="black")
-        names = [_name(row["method"], row["failed"], swept) for row in ranking]
         axes.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5))
         means = [row["mean"] for row in ranking]
         if metric.direction == "min" and 0 < min(means) < max(means) / _WIDE_RATIO:
@@ -126,7 +129,7 @@ def draw_curves_of_parts(
             axes = drawn.add_subplot(rows, columns, place)
             _plot_curves(axes, curves, methods, ticks=3)
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-            axes.set_title(_shortened(part), fontsize=9)
+            axes.set_title(_shortened(part, parts), fontsize=9)
             axes.tick_params(labelsize=8)
         drawn.suptitle(f"{title}, by step", fontsize=11)
         _add_legend(drawn, "outside lower center", width_characters=int(11 * width_in))
@@ -140,7 +143,7 @@ def draw_profiles(
         axes = drawn.subplots()
         for method, rows in pd.DataFrame(profile).groupby("method", sort=False):
             line = _line(str(method), methods)
-            label = _name(str(method), rows["failed"].iloc[0], swept)
+            label = _name(str(method), rows["failed"].iloc[0], methods, swept)
             axes.plot(rows["level"], rows["share"], label=label, **line)
             band = rows["level"], rows["low"], rows["high"]
             axes.fill_between(*band, color=line["color"], alpha=0.1, linewidth=0)
@@ -160,7 +163,8 @@ def draw_reaching(
             steps = sorted(filter(math.isfinite, (row["steps_to_threshold"] for row in rows)))
             end = np.nanmax([row["last_step"] for row in rows])
             shares = np.array([*range(len(steps) + 1), len(steps)]) / len(rows)
-            label = _name(method, len({row["seed"] for row in rows if row["failed"]}), swept)
+            failed = len({row["seed"] for row in rows if row["failed"]})
+            label = _name(method, failed, methods, swept)
             axes.step([0, *steps, end], shares, where="post", label=label, **_line(method, methods))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.set(xlabel="Step", ylabel="Share of runs that have\nreached the threshold")
@@ -174,7 +178,7 @@ def _plot_curves(axes: Axes, curves: pd.DataFrame, methods: Sequence[str], ticks
         seeds = rows.pivot_table(index="step", columns="seed", values="value")
         seeds = seeds.interpolate("index", limit_area="inside")
         marker = "o" if len(seeds) < 10 else ""
-        label = _shortened(str(method))
+        label = _shortened(str(method), methods)
         axes.plot(seeds.mean(axis=1), marker=marker, markersize=4, label=label, **line)
         low, high = seeds.min(axis=1), seeds.max(axis=1)
         axes.fill_between(seeds.index, low, high, color=line["color"], alpha=0.15, linewidth=0)
@@ -186,12 +190,19 @@ def _line(method: str, methods: Sequence[str]) -> dict[str, Any]:
     return {"color": COLOURS[colour], "linestyle": _DASHES[dashes % len(_DASHES)]}
 
 
-def _name(method: str, failed: int, swept: Collection[str]) -> str:
-    return _shortened(method) + " †" * (method in swept) + f" ({failed} failed)" * bool(failed)
+def _name(method: str, failed: int, methods: Sequence[str], swept: Collection[str]) -> str:
+    marks = " †" * (method in swept) + f" ({failed} failed)" * bool(failed)
+    return _shortened(method, methods) + marks
 
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= 32 else f"{name[:12]}…{name[-19:]}"
+def _shortened(name: str, among: Collection[str]) -> str:
+    """One that would then read as another does stays whole, on several lines."""
+    if len(name) <= _NAME_CHARACTERS:
+        return name
+    start, end = name[:12], name[-19:]
+    if any(other != name and other.startswith(start) and other.endswith(end) for other in among):
+        return textwrap.fill(name, _NAME_CHARACTERS)
+    return f"{start}…{end}"
 
 
 def _axis_label(metric: Metric) -> str:
@@ -206,7 +217,8 @@ def _add_legend(drawn: Figure, place: str, width_characters: int = 0) -> None:
     }
     labels = list(handles)
     if 0 < len(labels) <= MAX_LEGEND:
-        columns = max(1, width_characters // (max(map(len, labels)) + 7))
+        lines = [line for label in labels for line in label.splitlines()]
+        columns = max(1, width_characters // (max(map(len, lines)) + 7))
         if width_characters:  # the legend lies below, and must not squeeze the axes
-            drawn.set_figheight(drawn.get_figheight() + 0.19 * ((len(labels) - 1) // columns))
+            drawn.set_figheight(drawn.get_figheight() + 0.19 * ((len(lines) - 1) // columns))
         drawn.legend(list(handles.values()), labels, loc=place, ncols=columns, fontsize=9)  # type: ignore[call-overload]
