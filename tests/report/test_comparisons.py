@@ -2,10 +2,12 @@
 
 import math
 
+import pandas as pd
 import pytest
 from toy import Toy
 
 from paretolab.io.result_tables import read_table, write_table
+from paretolab.report.charts import draw_curve
 from paretolab.report.comparisons import write_summaries
 from paretolab.report.paper import write_tables
 from paretolab.report.standings import read_standings
@@ -41,7 +43,10 @@ def test_a_sweep_stands_by_its_validation_winner_even_if_another_setting_tests_b
     assert [(r["method"], r["chosen"]) for r in standings.sweeps] == [("lr=1", 0), ("lr=2", 1)]
     contest = standings.contest
     assert contest.winner == "Error (m) on test: rival has the best mean, 3, ahead of lr=2 by 1."
-    assert contest.certainty == "One seed is too few to tell whether that holds: use 5 or more."
+    assert contest.certainty == (
+        "One seed is too few to tell whether that holds: use 5 or more, or 2 if both methods are "
+        "deterministic."
+    )
     assert [case.name for case in standings.cases] == ["test"]
 
 
@@ -68,6 +73,23 @@ def test_shared_scenarios_are_paired_and_runs_without_a_score_are_left_out():
     assert [row[key] for key in ("low", "high", "probability", "scenarios")] == pytest.approx(
         [-1, -1, 1, 3]
     )
+
+
+def test_seeds_that_agree_give_no_interval_on_a_case_with_one_scenario_and_keep_it_on_others():
+    errors = {}
+    for method, error in {"a": 1.0, "b": 2.0}.items():
+        rows = [{"case": case, "metric": "error", "value": error} for case in ("one", "two", "two")]
+        errors |= {(method, case): [error] * 2 for case in ("one", "two")}
+        for seed in (0, 1):
+            path = Job.of_run("s", method, seed).at("evaluate").folder / "scenario-scores.csv"
+            write_table(path, COLUMNS[2:], rows)
+    standings = standings_of(errors)
+    one, two = standings.comparisons
+    assert (one["verdict"], two["verdict"], two["low"]) == ("unclear", "better", -1)
+    lone, paired = (case.rows["a"]["error"] for case in standings.cases)
+    assert all(map(math.isnan, [one["low"], one["probability_low"], lone["low"], lone["iqm_low"]]))
+    assert (paired["low"], paired["iqm_high"]) == (1, 1)
+    assert standings.contest.certainty == "There is one scenario, and so no interval."
 
 
 def test_each_seed_is_judged_by_the_setting_that_the_other_seeds_chose(tmp_path):
@@ -137,6 +159,20 @@ def test_too_few_seeds_stand_beside_no_interval_and_no_chance(tmp_path):
 def test_a_large_study_compares_only_the_best_with_the_rest():
     standings = standings_of({(f"m{k}", "test"): [float(k)] for k in range(13, 0, -1)})
     assert [row["method"] for row in standings.comparisons] == ["m1"] * 12
+
+
+def test_long_names_that_differ_only_in_the_middle_stay_apart_in_a_legend(tmp_path, monkeypatch):
+    names = [f"ppo-learning_rate={rate}-batch_size=128-gamma=0.99" for rate in (0.1, 0.2)]
+    curves = pd.DataFrame({"method": names, "seed": 0, "step": 1, "value": [1.0, 2.0]})
+    legends = []
+
+    def save(drawn, path, **_):
+        legends.append([text.get_text().replace("\n", "") for text in drawn.legends[0].texts])
+        path.touch()
+
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", save)
+    draw_curve(tmp_path / "curve.png", curves, "Return", names)
+    assert legends[0] == names
 
 
 def test_users_text_stays_text_in_every_table(tmp_path):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from itertools import combinations
 from pathlib import Path
 
@@ -26,7 +26,7 @@ from paretolab.report.sweeps import Entrant, enter
 from paretolab.report.tables import summarize
 from paretolab.storage import layout
 from paretolab.storage.layout import Job
-from paretolab.study.domain import Domain, Metric
+from paretolab.study.domain import Domain
 
 MAX_FOR_ALL_PAIRS = 12
 MAIN_SHARE = 0.8
@@ -61,33 +61,10 @@ def write_summaries(
     crashed: Collection[RunName] = (),
 ) -> list[str]:
     """Write all of a study's statistics from the rows of `read_scores`, and return their names."""
-    scores = Scores.of(domain, rows, crashed)
-    summarize(folder, rows, scores.failed)
-    names = [layout.SUMMARY, *_write(folder, scores, evaluations, sweeps)]
-    details = _scenario_scores(evaluations, [(job.method, job.seed) for job in evaluations[:1]])
-    if {len(values) for runs in details.values() for values in runs.values()} == {1}:
-        for name in (layout.SUMMARY, layout.SWEEP_SUMMARY, layout.COMPARISONS):
-            _drop_empty_intervals(folder / name)
-    return names
-
-
-def _drop_empty_intervals(path: Path) -> None:
-    """On a single scenario, seeds that agree are one episode over again, and prove nothing."""
-    if not (rows := read_table(path)):
-        return
-    for row in rows:
-        for prefix in ("", "iqm_", "probability_"):
-            if f"{prefix}low" in row and row[f"{prefix}low"] == row[f"{prefix}high"]:
-                row[f"{prefix}low"] = row[f"{prefix}high"] = math.nan
-        if row.get("verdict") in ("better", "worse") and math.isnan(row["low"]):
-            row["verdict"] = "unclear"
-    write_table(path, list(rows[0]), rows)
-
-
-def _write(
-    folder: Path, scores: Scores, evaluations: Sequence[Job], sweeps: Mapping[str, Sequence[str]]
-) -> list[str]:
-    names = [layout.COMPARISONS, layout.FAILED_RUNS, layout.SWEEPS, layout.SWEEP_SUMMARY]
+    scores = Scores.of(domain, rows, crashed, _scenario_counts(evaluations))
+    summarize(folder, scores)
+    names = [layout.SUMMARY, layout.COMPARISONS, layout.FAILED_RUNS]
+    names += [layout.SWEEPS, layout.SWEEP_SUMMARY]
     failures = ({"method": m, "seed": s, "cause": why} for (m, s), why in scores.failed.items())
     write_table(folder / layout.FAILED_RUNS, ("method", "seed", "cause"), failures)
 
@@ -115,10 +92,16 @@ def _write(
         if scores.main in contests and len(contests) > 1:
             share = MAIN_SHARE if key == scores.main else (1 - MAIN_SHARE) / (len(contests) - 1)
         family = Family(len(samples), share * (1 - CONFIDENCE))
-        for row in _pairs(samples, scores.metrics[key[1]], family, pooled=key == AGGREGATE):
+        for row in _pairs(samples, scores, key, family):
             rows.append({"case": key[0], "metric": key[1], **row})
     write_table(folder / layout.COMPARISONS, COLUMNS, rows)
     return names
+
+
+def _scenario_counts(evaluations: Sequence[Job]) -> dict[str, int]:
+    """By case. Every run meets the same scenarios, so the first tells."""
+    details = _scenario_scores(evaluations, [(job.method, job.seed) for job in evaluations[:1]])
+    return {case: len(each) for (case, _), runs in details.items() for each in runs.values()}
 
 
 def _scenario_scores(evaluations: Sequence[Job], runs: Collection[RunName]) -> _Details:
@@ -146,10 +129,9 @@ def _samples(
             )
 
 
-def _pairs(
-    samples: Sequence[_Sample], metric: Metric, family: Family, pooled: bool
-) -> Iterator[Row]:
+def _pairs(samples: Sequence[_Sample], scores: Scores, key: Key, family: Family) -> Iterator[Row]:
     """The method with the better mean comes first in each pair, and the best two lead the table."""
+    metric, pooled = scores.metrics[key[1]], key == AGGREGATE
     centre = pooled_mean if pooled else np.mean
     ranked = sorted(samples, key=lambda s: -metric.sign * centre(np.sort(s.values, axis=0)))
     pairs = (
@@ -176,9 +158,19 @@ def _pairs(
             backgrounds=(first.background, second.background),
             pooled=pooled,
         )
+        if scores.has_one_scenario(key[0]):
+            found = _without_empty_intervals(found)
         yield {"method": first.name, "other": second.name, **asdict(found)} | {
             "seeds": min(len(own), len(other)),
             "scenarios": scenarios,
             "failed": first.background.failed,
             "other_failed": second.background.failed,
         }
+
+
+def _without_empty_intervals(found: Comparison) -> Comparison:
+    if found.probability_low == found.probability_high:
+        found = replace(found, probability_low=math.nan, probability_high=math.nan)
+    if found.low == found.high:
+        found = replace(found, low=math.nan, high=math.nan, verdict="unclear")
+    return found

@@ -61,12 +61,15 @@ class Contest:
                 f"{steadier['failed']} of its runs failed, against "
                 f"{steadier['other_failed'] or 'none'} of {steadier['other']}'s."
             )
-        if row["scenarios"] == 1 and math.isnan(row["low"]):
+        if math.isnan(row["low"]) and (row["scenarios"] == 1 or row["verdict"] == "unclear"):
             return "There is one scenario, and so no interval."
         if row["verdict"] == "too few seeds":
             seeds = "One seed is" if row["seeds"] == 1 else f"{row['seeds']} seeds are"
             advice = f"use {ENOUGH_SEEDS} or more"
-            advice += " that do not fail" * bool(row["failed"] or row["other_failed"])
+            if row["failed"] or row["other_failed"]:
+                advice += " that do not fail"
+            elif row["seeds"] == 1:  # a second would show whether the seed matters
+                advice += ", or 2 if both methods are deterministic"
             return f"{seeds} too few to tell whether that holds: {advice}."
         low, high = sorted(self.metric.sign * row[end] for end in ("low", "high"))
         interval = f"The lead's 95% interval is {number(low)} to {number(high)}"

@@ -39,7 +39,10 @@ class Scores:
         crashed: Collection[RunName] = (),
         environments: Sequence[Environment] = (),
         pareto_case: str = "",
+        scenarios: Mapping[str, int] | None = None,
     ) -> None:
+        """`scenarios` holds their number for each case whose scores list them."""
+        self._scenarios = scenarios or {}
         self.rows, self.metrics, self.environments = rows, metrics, environments
         self.values: dict[Key, dict[RunName, float]] = {}
         for row in rows:
@@ -56,10 +59,23 @@ class Scores:
         self.failed |= dict.fromkeys(crashed, "crashed")
 
     @classmethod
-    def of(cls, domain: Domain, rows: Sequence[Row], crashed: Collection[RunName] = ()) -> "Scores":
+    def of(
+        cls,
+        domain: Domain,
+        rows: Sequence[Row],
+        crashed: Collection[RunName] = (),
+        scenarios: Mapping[str, int] | None = None,
+    ) -> "Scores":
         test = domain.pareto_test()
         case = test.case if test else ""
-        return cls(rows, study_metrics(domain), crashed, domain.environments(), case)
+        return cls(rows, study_metrics(domain), crashed, domain.environments(), case, scenarios)
+
+    def has_one_scenario(self, case: str) -> bool:
+        """Seeds that agree are then one episode over again, which gives no interval.
+
+        A case that lists none is taken to have as many as the largest.
+        """
+        return self._scenarios.get(case, max(self._scenarios.values(), default=0)) == 1
 
     def value(self, key: Key, run: RunName) -> float:
         """NaN where there is none, or none that is finite."""

@@ -66,7 +66,7 @@ def enter(
             if own_values := {run[1]: values[run] for run in runs if run in values}:
                 failed = {run[1] for run in runs if run in scores.failed}
                 inflation = entrant.background.inflation
-                summary.append(summary_row(chosen, scored, own_values, failed, inflation))
+                summary.append(summary_row(scores, chosen, scored, own_values, failed, inflation))
     write_table(folder / layout.SWEEPS, _COLUMNS, choices)
     write_table(folder / layout.SWEEP_SUMMARY, SUMMARY_COLUMNS, summary)
     return list(entrants.values())

@@ -1,13 +1,13 @@
 """A study's tables: every run's scores side by side, and their summary over seeds."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from paretolab.analysis.intervals import QUARTER, MeanInterval, student_interval
 from paretolab.io.result_tables import Row, read_table, write_table
-from paretolab.report.scores import HYPERVOLUME, Key, RunName
+from paretolab.report.scores import HYPERVOLUME, Key, Scores
 from paretolab.storage import layout
 from paretolab.storage.layout import Job
 
@@ -47,27 +47,37 @@ def read_scores(folder: Path, with_hypervolume: bool) -> list[Row]:
     return rows
 
 
-def summarize(folder: Path, rows: Iterable[Row], failed: Collection[RunName] = ()) -> None:
-    """Write summary.csv from the rows of `read_scores`. Methods that only failed are in it."""
+def summarize(folder: Path, scores: Scores) -> None:
+    """Write summary.csv. Methods that only failed are in it."""
     methods: dict[str, dict[Key, dict[int, float]]] = {}
-    for row in rows:
-        scores = methods.setdefault(row["method"], {})
-        scores.setdefault((row["case"], row["metric"]), {})[row["seed"]] = row["value"]
-    keys = [key for scores in methods.values() for key in scores]
+    for row in scores.rows:
+        own = methods.setdefault(row["method"], {})
+        own.setdefault((row["case"], row["metric"]), {})[row["seed"]] = row["value"]
+    keys, failed = [key for own in methods.values() for key in own], scores.failed
     methods |= {method: {key: {} for key in keys} for method, _ in failed if method not in methods}
     summary = [
-        summary_row(method, key, values, {seed for name, seed in failed if name == method})
-        for method, scores in methods.items()
-        for key, values in scores.items()
+        summary_row(scores, method, key, values, {seed for name, seed in failed if name == method})
+        for method, own in methods.items()
+        for key, values in own.items()
     ]
     write_table(folder / layout.SUMMARY, SUMMARY_COLUMNS, summary)
 
 
 def summary_row(
-    method: str, key: Key, values: Mapping[int, float], failed: set[int], inflation: float = 1.0
+    scores: Scores,
+    method: str,
+    key: Key,
+    values: Mapping[int, float],
+    failed: set[int],
+    inflation: float = 1.0,
 ) -> Row:
     """`values` are by seed, and `failed` holds seeds."""
     mean, middle = (student_interval(list(values.values()), cut, inflation) for cut in (0, QUARTER))
+    if scores.has_one_scenario(key[0]):
+        mean, middle = (
+            replace(each, low=math.nan, high=math.nan) if each.low == each.high else each
+            for each in (mean, middle)
+        )
     lost = failed | {seed for seed, value in values.items() if not math.isfinite(value)}
     return statistics(method, key, mean, middle, len(lost))
 
