@@ -108,8 +108,10 @@ def test_diverged_and_crashed_runs_reach_mlflow_and_a_partial_report(tracked, br
     tracked.configure(methods, "at_end", domain="arcade:Arcade", seeds=list(range(5)))
     said = tracked.paretolab("run", "config.yaml", "-j1", status=1).stderr
     assert said.count(" failed: ") == 1
-    assert tracked.mlflow_runs()["wild/seed-1"].info.status == "FINISHED"
     tracked.paretolab("report")
+    tracked.paretolab("sync")
+    failed = [name for name, run in tracked.mlflow_runs().items() if run.info.status == "FAILED"]
+    assert sorted(failed) == [f"wild/seed-{seed}" for seed in range(3)]
     causes = [(row["seed"], row["cause"]) for row in tracked.table("failed-runs.csv")]
     assert causes == [("0", "diverged"), ("1", "diverged"), ("2", "crashed")]
     page = browser.new_page()

@@ -138,5 +138,10 @@ def test_scores_that_are_not_finite_fail_no_job(tracked):
     assert [row["method"] for row in tracked.table("failed-runs.csv")] == ["to-nan", "to-inf"]
     volumes = [row for row in tracked.table("summary.csv") if row["metric"] == "hypervolume"]
     assert [(float(row["mean"]), row["failed"]) for row in volumes] == [(4, "0"), *[(0, "1")] * 2]
-    assert {run.info.status for run in tracked.mlflow_runs().values()} == {"FINISHED"}
+    runs = tracked.mlflow_runs()
+    assert {name: (run.info.status, run.data.tags.get("error")) for name, run in runs.items()} == {
+        "stay/seed-0": ("FINISHED", None),
+        "to-nan/seed-0": ("FAILED", "diverged: it has no finite score"),
+        "to-inf/seed-0": ("FAILED", "diverged: it has no finite score"),
+    }
     assert tracked.manifests()["report/toy"]["details"]["failed"] == 2

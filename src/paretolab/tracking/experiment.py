@@ -13,7 +13,14 @@ from paretolab.errors import InputError
 from paretolab.storage.layout import TRAINING_STAGES, Job
 from paretolab.tracking.holders import FIRST_FOLDER, Holder, holders, is_held_here, other_holders
 from paretolab.tracking.mirror import Mirror
-from paretolab.tracking.runs import RunFiles, ids_begun, read_pareto, read_run, signature
+from paretolab.tracking.runs import (
+    RunFiles,
+    ids_begun,
+    read_diverged,
+    read_pareto,
+    read_run,
+    signature,
+)
 from paretolab.tracking.selection import read_selection
 from paretolab.tracking.store import artifact_location
 
@@ -60,6 +67,7 @@ class Experiment:
                     self.current[job.item] = stored.info.run_id
         try:
             pareto, selection = read_pareto(self._study), read_selection(self._study)
+            diverged = read_diverged(self._study)
         except InputError as error:
             tally.damaged.append(str(error))
             return
@@ -67,7 +75,7 @@ class Experiment:
             if seen is not None and seen.get(job) == mark:
                 continue
             try:
-                run = read_run(job, pareto, selection)
+                run = read_run(job, pareto, selection, diverged)
                 tally.changed += self._sync_run(job, run, thorough=seen is None)
             except InputError as error:
                 tally.damaged.append(str(error))

@@ -1,7 +1,7 @@
 """What the files say about a run, in the terms that MLflow shows."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -89,6 +89,7 @@ def signature(run: Job) -> object:
     paths += [path for s in RUN_STAGES for path in (run.at(s).manifest, run.at(s).failure)]
     select = Job("select", run.study)
     paths += filter(Path.exists, (select.manifest, select.failure))
+    paths.append(Job("summarize", run.study).manifest)
     return [_size_and_time(path) for path in paths]
 
 
@@ -113,6 +114,19 @@ def read_pareto(study: str) -> ParetoResult | None:
     return ParetoResult(manifest, volumes)
 
 
+def read_diverged(study: str) -> set[str]:
+    """The ids of the evaluations by which the study's summary found that a run diverged."""
+    job = Job("summarize", study)
+    summary, collected = Manifest.find(job.manifest), Manifest.find(Job("collect", study).manifest)
+    if not (summary and collected and _has_read(summary, collected)):
+        return set()
+    path = job.folder / layout.FAILED_RUNS
+    rows = read_table(path) if has_hash(path, summary.files.get(path.name)) else []
+    runs = [Job.of_run(study, r["method"], r["seed"]) for r in rows if r["cause"] == "diverged"]
+    keys = {run.at("evaluate").key for run in runs}
+    return {used.id for key, used in collected.input_jobs.items() if key in keys}
+
+
 def ids_begun(job: Job) -> set[str]:
     return set(_histories(job))
 
@@ -122,7 +136,10 @@ def _histories(job: Job) -> dict[str, History]:
 
 
 def read_run(
-    job: Job, pareto: ParetoResult | None, selection: SelectionResult | None = None
+    job: Job,
+    pareto: ParetoResult | None,
+    selection: SelectionResult | None,
+    diverged: Collection[str],
 ) -> RunFiles | None:
     """The current run of a method and seed: the one with a result, or else one that is unfinished.
 
@@ -143,7 +160,7 @@ def read_run(
         if job.stage == "trial":
             _add_trial(run, trained)
         else:
-            _add_results(run, trained, pareto, selection)
+            _add_results(run, trained, pareto, selection, diverged)
     for part in job.with_later_stages():
         if not part.manifest.exists() and (failure := Failure.find(part.failure)):
             run.status = "killed" if failure.cause == "killed" else "failed"
@@ -171,7 +188,7 @@ def _add_trial(run: RunFiles, made: Manifest) -> None:
     run.tuning = {"state": trial.state}
     if trial.score is not None:
         _add_scores(run, {f"tuning/{trial.case}/{trial.metric}": trial.score})
-    if trial.state == "failed":
+    if trial.state in ("failed", "diverged"):
         run.status, run.error = "failed", trial.reason
 
 
@@ -185,7 +202,11 @@ def _add_search(run: RunFiles, search: Job, made: Manifest) -> None:
 
 
 def _add_results(
-    run: RunFiles, trained: Manifest, pareto: ParetoResult | None, selection: SelectionResult | None
+    run: RunFiles,
+    trained: Manifest,
+    pareto: ParetoResult | None,
+    selection: SelectionResult | None,
+    diverged: Collection[str],
 ) -> None:
     job = run.job
     run.artifacts.append(Artifact(job.manifest, file_hash(job.manifest), ""))
@@ -199,6 +220,8 @@ def _add_results(
         manifest = verified(later)
         if manifest is None or not _has_read(manifest, trained):
             continue
+        if manifest.id in diverged:
+            run.status, run.error = "failed", "diverged: it has no finite score"
         run.inputs += _inputs(manifest)
         _add_settings(run, manifest, later.stage)
         _add_figures_and_notes(run, later, manifest, later.stage)
