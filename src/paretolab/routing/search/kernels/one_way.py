@@ -5,7 +5,7 @@ The moves are those of Kanellakis and Papadimitriou (1980), with three edges and
 
 import numpy as np
 
-from paretolab.routing.search.kernels.shortening import wander
+from paretolab.routing.search.kernels.shortening import in_order, judge, wander
 from paretolab.routing.search.kernels.tour import (
     SIZE,
     WAITING,
@@ -16,7 +16,6 @@ from paretolab.routing.search.kernels.tour import (
     entry,
     inner,
     predecessor,
-    restore,
     save,
     successor,
     uniform,
@@ -98,9 +97,7 @@ def _kick(s: Search) -> float:
     j, k, m = wander(s, node), wander(s, node), wander(s, node)
     if uniform(s) < 0.1:
         j, k = below(s, s.counts[SIZE]), below(s, s.counts[SIZE])
-    i, j, k, m = min(i, j), max(i, j), min(k, m), max(k, m)
-    i, k, j, m = min(i, k), max(i, k), min(j, m), max(j, m)
-    j, k = min(j, k), max(j, k)
+    i, j, k, m = in_order(i, j, k, m)
     if not i < j < k < m:
         return 0.0
     a, b, c, d = s.tour[i], s.tour[j], s.tour[k], s.tour[m]
@@ -112,16 +109,8 @@ def anneal_one_way(s: Search, start: np.ndarray, heats: np.ndarray, best: np.nda
     """As `anneal_tour`."""
     begin(s, start)
     _shorten(s)
-    size = save(s, best)
+    save(s, best)
     save(s, s.kept)
     above_best = 0.0
     for heat in heats:
-        gain = _kick(s) + _shorten(s)
-        if gain < heat * np.log(uniform(s)):
-            restore(s, s.kept, size)
-            continue
-        save(s, s.kept)
-        above_best -= gain
-        if above_best < -s.tolerance:
-            above_best = 0.0
-            save(s, best)
+        above_best = judge(s, _kick(s) + _shorten(s), heat, above_best, best)

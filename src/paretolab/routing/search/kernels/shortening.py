@@ -113,20 +113,37 @@ def wander(s: Search, node: int) -> int:
 
 
 @inner
+def in_order(i: int, j: int, k: int, m: int) -> tuple[int, int, int, int]:
+    i, j, k, m = min(i, j), max(i, j), min(k, m), max(k, m)
+    i, k, j, m = min(i, k), max(i, k), min(j, m), max(j, m)
+    return i, min(j, k), max(j, k), m
+
+
+@inner
 def double_bridge(s: Search) -> float:
     """Cut four edges that lie close, and turn the paths A B C D into A D C B. Gives the gain."""
     i = below(s, s.counts[SIZE])
     node = s.tour[i]
-    j, k, m = wander(s, node), wander(s, node), wander(s, node)
-    i, j, k, m = min(i, j), max(i, j), min(k, m), max(k, m)
-    i, k, j, m = min(i, k), max(i, k), min(j, m), max(j, m)
-    j, k = min(j, k), max(j, k)
+    i, j, k, m = in_order(i, wander(s, node), wander(s, node), wander(s, node))
     if not i < j < k < m:
         return 0.0
     a, b_end, c_end, d_end = s.tour[i], s.tour[j], s.tour[k], s.tour[m]
     b, c, d = s.tour[i + 1], s.tour[j + 1], s.tour[k + 1]
     gain = _flip(s, a, b, d_end) + _flip(s, a, d_end, d)
     return gain + _flip(s, d_end, c_end, c) + _flip(s, c_end, b_end, b)
+
+
+@inner
+def judge(s: Search, gain: float, heat: float, above_best: float, best: np.ndarray) -> float:
+    """Keep a round's tour or go back. Gives how much longer the kept tour is than `best`."""
+    if gain < heat * np.log(uniform(s)):
+        restore(s, s.kept, s.counts[SIZE])
+        return above_best
+    save(s, s.kept)
+    if above_best - gain >= -s.tolerance:
+        return above_best - gain
+    save(s, best)
+    return 0.0
 
 
 @entry
@@ -137,16 +154,8 @@ def anneal_tour(s: Search, start: np.ndarray, heats: np.ndarray, best: np.ndarra
     """
     begin(s, start)
     shorten(s)
-    size = save(s, best)
+    save(s, best)
     save(s, s.kept)
     above_best = 0.0
     for heat in heats:
-        gain = double_bridge(s) + shorten(s)
-        if gain < heat * np.log(uniform(s)):
-            restore(s, s.kept, size)
-            continue
-        save(s, s.kept)
-        above_best -= gain
-        if above_best < -s.tolerance:
-            above_best = 0.0
-            save(s, best)
+        above_best = judge(s, double_bridge(s) + shorten(s), heat, above_best, best)
