@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from brute_routes import has_edges, length_of, most_prize
 from matplotlib.image import imread
+from route_files import read_route
 from scipy.spatial.distance import cdist
 
 from paretolab.rl.weights import WEIGHTS_FILE
 from paretolab.routing.model.network import load_model, save_model
 from paretolab.routing.problems.kinds import KINDS
 from paretolab.routing.solving import solver
-from paretolab.routing.solving.formats.tsplib import read_route
 from paretolab.routing.solving.reading import read_task
 from paretolab.routing.solving.solution import solve_route
 

@@ -119,6 +119,10 @@ def test_a_priority_is_a_prize_only_beside_a_budget(read):
         ("Opening Hours", "8-17"),
         ("MustSee", "yes"),
         ("Est. service (m)", "5"),
+        ("Est time (mins)", "30"),
+        ("Arrive by", "10:30"),
+        ("Access from", "9am"),
+        ("Appt time", "14:00"),
     ],
 )
 def test_a_column_that_looks_like_a_rule_is_refused(read, heading, cell):
@@ -126,7 +130,22 @@ def test_a_column_that_looks_like_a_rule_is_refused(read, heading, cell):
         read(f"x,y,{heading}\n0,0,\n1,1,{cell}\n")
 
 
+def test_one_refusal_gives_the_mapping_for_every_rule(read, tmp_path):
+    sites = "x,y,Time on site (mins),Open from,Finish by,Must do?\n0,0,0,7:30,,\n1,1,5,,9:00,Y\n"
+    with pytest.raises(InputError, match="look like rules") as refusal:
+        read(sites)
+    (tmp_path / "columns.yaml").write_text(str(refusal.value).partition("\n\n")[2])
+    assert rules(read(sites, columns=tmp_path / "columns.yaml")) == {
+        "service": [0, 5],
+        "opens": [450, -INF],
+        "closes": [INF, 540],
+        "required": [0, 1],
+    }
+
+
 def test_columns_that_only_describe_a_site_are_kept(read):
+    task = read("x,y,Booked by,Contract end\n0,0,4711,2027-01-31 00:00\n1,1,Ann,\n")
+    assert list(task.places.others) == ["Booked by", "Contract end"]
     task = read("x,y,Service,Service area,Last visit,Due\n0,0,gas,4,2024,\n1,1,water,5,2023,\n")
     assert (task.kind, task.places.others["Service"]) == ("tsp", ["gas", "water"])
 

@@ -68,6 +68,17 @@ def test_random_days_match_brute_force(tmp_path, seeds, most):
     assert 0.5 < np.mean(possible) < 0.95
 
 
+def test_service_that_goes_on_after_closing_is_noted(solve):
+    sites = "name,x,y,service,opens,closes\nyard,0,0,0,8:00,\nA,0,10,20,,8:30\nB,0,20,21,,9:00\n"
+    (note,) = [note for note in solve(sites).notes if "after closing" in note]
+    assert "at 'B', as" in note
+
+
+def test_a_small_plain_tour_is_exact_whatever_local_search_finds(solve, monkeypatch):
+    monkeypatch.setattr(planning.solver, "search", lambda task, _: np.arange(task.nodes))
+    assert solve("x,y\n0,0\n3,4\n3,0\n0,4\n").length == 14
+
+
 def test_a_day_on_the_map_has_its_times_to_the_minute(solve):
     sites = (
         "name,lat,lon,prize,service_min,open,close,Contact\n"

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from route_files import read_route
 from scipy.spatial.distance import cdist
 
 from paretolab.errors import InputError
-from paretolab.routing.solving.formats.tsplib import read_route
 from paretolab.routing.solving.reading import read_task
 from paretolab.routing.solving.tasks.plane import embed, in_unit_square, project
 

@@ -24,6 +24,7 @@ from paretolab.routing.search.fleet_problem import FleetProblem, Visits
 from paretolab.routing.search.lone_vehicle import (
     is_orienteering,
     is_tour,
+    orienteering_rounds,
     richest_route,
     shortest_tour,
 )
@@ -76,7 +77,7 @@ def _searches(problem: FleetProblem) -> tuple[list[tuple[Search, float]], int]:
     if is_tour(problem):
         return [(shortest_tour, 1)], min(2000 * nodes, 600_000)
     if is_orienteering(problem):
-        rounds = min(400 * nodes, 100_000, 50_000_000 // nodes)
+        rounds = orienteering_rounds(nodes)
         if problem.prize[1:].all():
             return [(richest_route, 1)], rounds
         return [(richest_route, 1 - _SHORT_CUTS), (anneal_routes, 1)], rounds

@@ -71,6 +71,11 @@ def _two_way(cost: Floats, end: int, tours: list[Route], effort: Effort, seed: i
     return np.append(tour[tour != end], end) if end else tour
 
 
+def orienteering_rounds(nodes: int) -> int:
+    """A round takes longer in step with the problem's size."""
+    return min(400 * nodes, 100_000, 50_000_000 // nodes)
+
+
 def richest_route(problem: FleetProblem, starts: list[Visits], effort: Effort, seed: int) -> Visits:
     budget = inclusive(problem.deadline - problem.leaves)
     search = OrienteeringSearch(problem.travel, problem.prize, budget, seed)

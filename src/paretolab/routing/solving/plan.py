@@ -127,6 +127,15 @@ class Plan:
     improved: bool = True
     notes: Sequence[str] = ()
 
+    @property
+    def served(self) -> int:
+        """How many sites are, without the start and the end."""
+        return sum(len(trip.stops) - 2 for trip in self.trips)
+
+    @property
+    def budget_unit(self) -> str:
+        return self.units.time if self.timed else self.units.length
+
 
 def shown(value: float) -> str:
     return f"{value:.0f}" if value % 1 == 0 or value >= 1e7 else f"{value:.7g}"

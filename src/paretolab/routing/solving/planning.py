@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from paretolab.errors import InputError
+from paretolab.io.lists import abridged
 from paretolab.routing.search.fleet import find_routes, is_exact
 from paretolab.routing.search.fleet_problem import FleetProblem, Visits
 from paretolab.routing.solving import solver
-from paretolab.routing.solving.checker import checked_trips
+from paretolab.routing.solving.checker import checked_trips, exceeds
 from paretolab.routing.solving.plan import FrontPoint, Plan, Trip
 from paretolab.routing.solving.reasons import check_possible, obstacles, refuse_unserved
 from paretolab.routing.solving.tasks.fleet_task import FleetTask
@@ -71,7 +72,7 @@ def make_plan(task: FleetTask, means: Means, *, front: bool = False) -> Plan:
     if front:
         visits, points = _front(task, visits, means.share(0.5 / _POINTS))
     plan = checked_plan(task, visits, barred)
-    notes += _remarks(task, plan.trips)
+    notes += _remarks(task, plan.trips) + _past_closing(task, plan.trips)
     return replace(
         plan, front=points, model=model, proposed=proposed, improved=means.use_search, notes=notes
     )
@@ -203,3 +204,16 @@ def _remarks(task: FleetTask, trips: Sequence[Trip]) -> list[str]:
             "travel. A --budget for each would share the work."
         ]
     return []
+
+
+def _past_closing(task: FleetTask, trips: Sequence[Trip]) -> list[str]:
+    """Hours on a clock are often a site's opening hours, by whose end the work must be done."""
+    closes = task.rule("closes")
+    visits = (stop for trip in trips for stop in trip.stops[1:-1])
+    late = [task.name(stop.site) for stop in visits if exceeds(stop.departure, closes[stop.site])]
+    if not (late and task.units.clock):
+        return []
+    return [
+        f"Service goes on after closing at {abridged(late, 8)}, as `closes` is the latest time to "
+        "begin. Where the work must end by then, subtract the service from it."
+    ]

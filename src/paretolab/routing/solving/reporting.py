@@ -64,8 +64,7 @@ def summary(plan: Plan) -> str:
     if not _has_schedule(plan):
         score = {} if plan.score is None else {"score": plan.score}
         return _figures(plan, {**score, "length": plan.length, "nodes": len(plan.trips[0].sites)})
-    served = sum(len(trip.stops) - 2 for trip in plan.trips)
-    sites = f"{served:,} of {served + len(plan.left_out):,} sites"
+    sites = f"{plan.served:,} of {plan.served + len(plan.left_out):,} sites"
     if plan.score is not None:
         sites = f"score {shown(plan.score)} from {sites}"
     busy = sum(len(trip.stops) > 2 for trip in plan.trips)

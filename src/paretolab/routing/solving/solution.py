@@ -82,9 +82,7 @@ class Solution:
 
     def write(self, out: AnyPath) -> None:
         """In the format of the name's extension, as `--out` does."""
-        path = _checked_out(out, self.sources)
-        check_fits(path, self.plan.places)
-        write_plan(path, self.plan)
+        write_plan(_checked_out(out, self.sources), self.plan)
 
 
 def solve_route(

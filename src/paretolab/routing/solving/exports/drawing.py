@@ -117,7 +117,7 @@ def _plot_front(axes: Axes, plan: Plan) -> None:
     axes.step(budgets, scores, "o-", where="post", markersize=4, label="Best plan found")
     if plan.budget is not None and plan.score is not None:
         axes.plot(plan.budget, plan.score, "o", markersize=9, color=COLOURS[1], label="This plan")
-    unit = plan.units.time if plan.timed else plan.units.length
+    unit = plan.budget_unit
     label = "Budget" + " of each vehicle" * (len(plan.trips) > 1) + f" ({unit})" * bool(unit)
     axes.set(xlabel=label, ylabel="Prize", title="Prize against budget")
     axes.set_xlim(left=0)

@@ -62,7 +62,7 @@ def write_page(out: Path, plan: Plan) -> None:
 
 
 def _headline(plan: Plan, words: Wording) -> str:
-    served = sum(len(trip.stops) - 2 for trip in plan.trips)
+    served = plan.served
     sites = counted(served + len(plan.left_out), "site")
     parts = [f"{served:,} of {sites}" if plan.left_out else sites, words.distance(plan.length)]
     if plan.score is not None:

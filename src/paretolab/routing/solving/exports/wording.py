@@ -48,8 +48,7 @@ class Wording:
         return f"{figure} {unit}" if unit else f"length {figure}"
 
     def budget(self, budget: float) -> str:
-        unit = self._units.time if self._plan.timed else self._units.length
-        return f"{shown(budget)} {unit}".strip()
+        return f"{shown(budget)} {self._plan.budget_unit}".strip()
 
     def trip(self, trip: Trip) -> str:
         """Such as `12 stops, 48.2 km, 08:00 to 15:41, prize 37`."""

@@ -54,7 +54,8 @@ _TIME = r"(times?|duration|mins?|minutes|s|secs?|seconds|h|hrs?|hours?)"
 _LIKE = {
     "service": rf"(service|svc|dwell|stop|stay|visit|work|job|task|on_?site|handling|inspection"
     rf"|(un)?load(ing)?)_?{_TIME}(_{_TIME})?|service|dwell|duration(_{_TIME})?|minutes|mins"
-    rf"|{_TIME}_(on|at|per)_(site|stop|visit)",
+    rf"|{_TIME}_((on|at|per)_(site|stop|visit)|needed|allowed)"
+    rf"|(est|estimated|planned|expected)_{_TIME}(_{_TIME})?|(job|visit)_length(_{_TIME})?",
     "opens": rf"(open(s|ing)?|earliest|ready|not_before|release|available_from)"
     rf"(_?({_TIME}|at|from|start|arrival))*|(time_?)?(tw|window)_?(start|begin|opens?|from|early|min)"
     rf"|(start|from)_?time|start|from",
@@ -67,6 +68,12 @@ _LIKE = {
     r"|vehicle_id|(is_)?depot|(required_)?skills?|(must_)?(precedes?|before|after)|predecessor"
     r"|skip|(in|ex)cluded?",
 }
+_LIKE_ON_A_CLOCK = {
+    "opens": r"\w+_(from|after|start)|not?_earlier_than",
+    "closes": r"\w+_(by|before|until|till|to|end)|not?_later_than|shuts",
+    "": r"(appt|appointment|booked|booking|slot|delivery)(_time|_at)?",
+}
+"""Headings such as `Arrive by`, which are rules only above clock times without a date."""
 _NEARLY = re.compile(
     r"(\w+_)?(service|dwell|duration|window|deadline|opening|closing|opens|closes|earliest|latest"
     r"|required|mandatory|demand|minutes)(_\w+)?|time|\w+_time_min"
@@ -87,10 +94,13 @@ _MARKS = {"": 0.0, "-": 0.0, "n": 0.0, "y": 1.0, "x": 1.0}
 def like_a_rule(heading: str, cells: Sequence[str]) -> str | None:
     """The role that an unused column may be meant for, or "" if it is a rule of some other kind."""
     words = words_of(heading)
-    role = next((role for role, like in _LIKE.items() if re.fullmatch(like, words)), None)
     filled = [cell for cell in cells if cell]
     if not filled:
         return None
+    likes = list(_LIKE.items())
+    if any(_CLOCK.fullmatch(cell.lower()) and "-" not in cell for cell in filled):
+        likes += _LIKE_ON_A_CLOCK.items()
+    role = next((role for role, like in likes if re.fullmatch(like, words)), None)
     if role is None:
         amounts = all(_AMOUNT.fullmatch(cell) or flag_value(cell) is not None for cell in filled)
         return (

@@ -15,7 +15,7 @@ _LAYOUT = ("TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT")
 _KEYS = (*_LAYOUT, *BUDGETS, "VEHICLES", "CAPACITY", "SERVICE_TIME")
 _SECTION = re.compile(r"(\w+_SECTION|FIXED_EDGES)\b\s*:?(.*)", re.IGNORECASE)
 _KEY = re.compile(r"([A-Z]\w*)\s*([:=]?)(.*)", re.IGNORECASE)
-_SEPARATOR = re.compile(r",?[\s;]+")
+SEPARATOR = re.compile(r",?[\s;]+")
 
 
 @dataclass
@@ -81,7 +81,7 @@ def read_keyword_file(path: Path) -> KeywordFile:
         elif (key := _KEY.match(text)) and (key[2] or key[1].upper() in (*_KEYS, "COMMENT")):
             _set_key(file, key[1].upper(), key[3], line)
             continue
-        if section and (cells := list(filter(None, _SEPARATOR.split(text)))):
+        if section and (cells := list(filter(None, SEPARATOR.split(text)))):
             section.values.extend(numbers.read(cells, line, f"a value in {section.name}"))
             section.lines.append(line)
             section.ends.append(len(section.values))

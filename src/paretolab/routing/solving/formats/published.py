@@ -12,13 +12,13 @@ from paretolab.errors import InputError
 from paretolab.io.numbers import Numbers
 from paretolab.io.text import read_lines
 from paretolab.routing.problems.instances import Floats
+from paretolab.routing.solving.formats.keywords import SEPARATOR
 from paretolab.routing.solving.formats.options import Options, check_whole
 from paretolab.routing.solving.plan import Places, Units
 from paretolab.routing.solving.tasks.fleet_task import FleetTask
 from paretolab.routing.solving.tasks.metrics import cut, distances, euclidean
 from paretolab.routing.solving.tasks.task import MAX_MAGNITUDE, MAX_NODES, check_range
 
-_SEPARATOR = re.compile(r",?[\s;]+")
 _CHAO_KEY = re.compile(r"(n|m|tmax)\b[\s:=;,]*(\S.*)", re.IGNORECASE)
 
 
@@ -29,7 +29,7 @@ class _Line:
 
     @property
     def cells(self) -> list[str]:
-        return list(filter(None, _SEPARATOR.split(self.text)))
+        return list(filter(None, SEPARATOR.split(self.text)))
 
     @property
     def is_numbers(self) -> bool:

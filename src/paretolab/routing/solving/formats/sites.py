@@ -152,7 +152,10 @@ def _header(
     if header.start.delimiter == SPACES and header.start.width == 1:
         header = replace(header, start=replace(header.start, delimiter=","))
     name = quoted(header.headings("prize")[0]) if guessed else ""
-    note = f"{name} is taken as the prize: a site with a higher number is worth more."
+    note = (
+        f"{name} is taken as the prize: a site with a higher number is worth more. If 1 is the "
+        "most urgent, add a column `prize` that rises with urgency."
+    )
     return header, [note] * guessed
 
 
@@ -261,15 +264,18 @@ def _time_units(table: UserTable, written: Mapping[str, int]) -> dict[str, str]:
 def _check_no_rules(
     header: Header, unused: Mapping[int, str], texts: Mapping[int, list[str]]
 ) -> None:
-    for at, heading in unused.items():
-        if (role := columns.like_a_rule(heading, texts[at])) is not None:
-            name = as_yaml(heading)
-            rules = ", ".join(role.name for role in columns.RULES)
-            raise InputError(
-                f"{header.place}: {quoted(heading)} looks like a rule, and a route that ignored "
-                f"it might not be drivable. The rules are {rules}. In a file for --columns, write "
-                f"`{role or 'ROLE'}: {name}` to use it, or `ignore: [{name}]` to go without."
-            )
+    likely = ((heading, columns.like_a_rule(heading, texts[at])) for at, heading in unused.items())
+    roles = {heading: role for heading, role in likely if role is not None}
+    if not roles:
+        return
+    seem, them = ("looks like a rule", "it") if len(roles) == 1 else ("look like rules", "them")
+    lines = "".join(f"\n    {role or 'ROLE'}: {as_yaml(name)}" for name, role in roles.items())
+    raise InputError(
+        f"{header.place}: {abridged(map(quoted, roles), 8)} {seem}, and a route that ignored "
+        f"{them} might not be drivable. In a file for --columns, write "
+        f"`ignore: [{', '.join(map(as_yaml, roles))}]` to go without. The rules are "
+        f"{', '.join(role.name for role in columns.RULES)}. To use {them}, write there:\n{lines}"
+    )
 
 
 def _check_prizes(

@@ -124,13 +124,6 @@ def read_tsplib(path: Path, options: Options) -> FleetTask:
     return task
 
 
-def read_route(path: Path) -> list[int]:
-    """The node ids in a TSPLIB .tour or an OPLib .sol file."""
-    file = read_keyword_file(path)
-    section = file.sections.get("NODE_SEQUENCE_SECTION") or file.section("TOUR_SECTION")
-    return [int(node) for node in section.values if node != -1]
-
-
 def _choice(file: KeywordFile, key: str, supported: list[str]) -> str:
     value, place = file.word(key)
     if value not in supported:

@@ -7,9 +7,8 @@ import numpy as np
 from paretolab.routing.problems.instances import Floats, Instances
 from paretolab.routing.problems.orienteering import Orienteering
 from paretolab.routing.search.annealing import Improver, OrienteeringSearch, Route
+from paretolab.routing.search.lone_vehicle import orienteering_rounds
 from paretolab.routing.solving.tasks.task import RoutingTask
-
-_SMALL = 12
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,14 +60,13 @@ class OrienteeringTask(RoutingTask):
 
     @property
     def rounds(self) -> int:
-        """A round takes longer in step with the file's size."""
-        return min(400 * self.nodes, 100_000, 50_000_000 // self.nodes)
+        return orienteering_rounds(self.nodes)
 
     @property
     def needs_wider_search(self) -> bool:
         """In a matrix, the way to a prize may lead through nodes that have none."""
         stepping_stones = self.units.metric == "EXPLICIT" and not self.prizes[1:].all()
-        return self.nodes <= _SMALL or stepping_stones
+        return super().needs_wider_search or stepping_stones
 
     def measures(self, route: Route) -> dict[str, float]:
         return {"score": self.score(route), **super().measures(route)}

@@ -8,6 +8,7 @@ from paretolab.errors import InputError
 from paretolab.routing.problems.instances import Floats, Instances
 from paretolab.routing.problems.problem import RoutingProblem
 from paretolab.routing.search.annealing import Improver, Route, route_length
+from paretolab.routing.search.exact import MAX_EXACT_SITES
 from paretolab.routing.solving.tasks.fleet_task import FleetTask
 
 MAX_NODES = 10_000
@@ -63,8 +64,8 @@ class RoutingTask(FleetTask, ABC):
 
     @property
     def needs_wider_search(self) -> bool:
-        """Whether the best route may be one that the improver's moves cannot reach."""
-        return False
+        """Whether it can be solved exactly, or the improver's moves may miss the best route."""
+        return len(self.sites) <= MAX_EXACT_SITES
 
     def is_better(self, route: Route, other: Route) -> bool:
         gain = self.score(route) - self.score(other)
