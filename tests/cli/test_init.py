@@ -36,6 +36,7 @@ def test_without_a_domain_there_is_a_study_of_each(paretolab):
     path = Path("config.yaml")
     studies = make_plan(read_yaml(path), path).config.studies.values()
     assert {study.domain for study in studies} == set(registered_domains())
+    assert all(study["seeds"] == [0, 1, 2] for study in read_yaml(path)["studies"])
 
 
 def test_mistakes_write_nothing(paretolab):

@@ -15,12 +15,12 @@ from pydantic_core import to_jsonable_python
 from paretolab.errors import InputError
 from paretolab.io.files import make_folder, write_text
 from paretolab.io.yaml_file import read_yaml
-from paretolab.pipeline.packaged import DEMO
 from paretolab.pipeline.planning.config import ConfigKeys, MethodKeys, StudyKeys, check_config
 from paretolab.pipeline.planning.plan import make_plan
 from paretolab.pipeline.planning.plugins import allow_imports_from, domain_class, registered_domains
 
 NAME = "config.yaml"
+_STARTERS = Path(__file__).with_suffix(".yaml")
 _WIDTH = 100
 _HEADER = """\
 # Run it in this folder:  paretolab run config.yaml
@@ -52,15 +52,14 @@ def write_starter(folder: Path, domain: str | None = None) -> Path:
     return folder / NAME
 
 
-def _example(domain: str) -> dict[str, Any]:
-    """The domain's own `example`, or else its study in the demo."""
+def _example(domain: str, keys: Mapping[str, Any]) -> dict[str, Any]:
+    """A study with these keys. Unless they name methods, it has all that can run."""
+    study = {"name": "example", "domain": domain, "seeds": [0, 1, 2], **keys}
+    if "methods" in study:
+        return study
     model = domain_class(domain)
-    shown = [study for study in read_yaml(DEMO)["studies"] if study["domain"] == domain]
-    if shown and not model.example:
-        return dict(shown[0])
-    study = {"name": "example", "domain": domain, "seeds": [0, 1, 2], **model.example}
     usable = [name for name in model.algorithms if _is_valid(study | {"methods": [name]})]
-    return {"methods": usable or list(model.algorithms), **study}
+    return study | {"methods": usable or list(model.algorithms)}
 
 
 def _is_valid(study: dict[str, Any]) -> bool:
@@ -73,13 +72,16 @@ def _is_valid(study: dict[str, Any]) -> bool:
 
 def _study(domain: str, defaults: bool) -> Iterator[str]:
     model, name = domain_class(domain), re.sub(r"[^a-z0-9]", "", domain.rpartition(":")[2].lower())
-    study = _example(domain) | {"name": f"my-{name}", "domain": domain}
+    starter = read_yaml(_STARTERS).get(domain, {})
+    study = _example(domain, model.example or starter.get("study", {}))
+    study |= {"name": f"my-{name}", "domain": domain}
     try:
         spec = check_config({"studies": [study]}, NAME).studies[study["name"]]
     except InputError:  # it has settings that only the user can give
         spec = None
     lines = [f"name: {study['name']}", f"domain: {_value(domain)}"]
-    lines += ["# Each method runs at each seed.", f"seeds: {_value(study.get('seeds', [0]))}"]
+    lines += _comment("Each method runs at each seed. A verdict on which is better takes five.")
+    lines += [f"seeds: {_value(study['seeds'])}"]
     lines += _settings(model, study, spec and spec.load_domain(), defaults)
     lines += _settings(StudyKeys, study, None, False, skip={"name", "domain", "seeds", "methods"})
     lines += [*_comment(f"The algorithms are: {', '.join(model.algorithms)}."), "methods:"]
@@ -90,7 +92,8 @@ def _study(domain: str, defaults: bool) -> Iterator[str]:
         own = [f"{key}: {_value(entry[key])}" for key in MethodKeys.model_fields if key in entry]
         own += _settings(method, entry, loaded, defaults)
         lines += _indented([*_comment(_summary(method)), *_item(own)])
-    yield from [*_comment(_summary(model)), *_item(lines), ""]
+    about = [f"# {line}" for line in starter.get("about", "").splitlines()]
+    yield from [*(about or _comment(_summary(model))), *_item(lines), ""]
 
 
 def _settings(
