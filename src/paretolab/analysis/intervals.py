@@ -63,12 +63,8 @@ def wilson_interval(share: float, trials: float, quantile: float) -> tuple[float
     return max(0.0, round(middle - margin, 12)), min(1.0, round(middle + margin, 12))
 
 
-def mean_interval(
-    values: ArrayLike, rng: np.random.Generator, trimmed: float = 0.0
-) -> MeanInterval:
+def mean_interval(values: ArrayLike, rng: np.random.Generator) -> MeanInterval:
     """The mean with its percentile bootstrap interval, whatever the order of the values.
-
-    `trimmed` is the share cut from each end, rounded down: 0.25 gives the interquartile mean.
 
     It is too narrow for a handful of values. NaNs are left out. There is no interval (NaN) for a
     single value or an infinite mean.
@@ -76,13 +72,8 @@ def mean_interval(
     sample = np.asarray(values, dtype=float)
     sample = np.sort(sample[~np.isnan(sample)])
     n = len(sample)
-    cut = int(trimmed * n)
-    kept = sample[cut : n - cut]
     if n < 2 or not np.isfinite(sample).all():
-        return MeanInterval(
-            sum(kept.tolist()) / len(kept) if n else math.nan, math.nan, math.nan, n
-        )
-    drawn = rng.choice(sample, (RESAMPLES, n))
-    means = (np.sort(drawn)[:, cut:-cut] if cut else drawn).mean(axis=1)
+        return MeanInterval(sum(sample.tolist()) / n if n else math.nan, math.nan, math.nan, n)
+    means = rng.choice(sample, (RESAMPLES, n)).mean(axis=1)
     low, high = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
-    return MeanInterval(float(kept.mean()), float(low), float(high), n)
+    return MeanInterval(float(sample.mean()), float(low), float(high), n)
