@@ -103,6 +103,16 @@ def test_observation_outside_a_discrete_space_is_refused(run, obs):
         load_policy(run).act(obs)
 
 
+def test_columns_of_a_dict_are_named_and_a_nan_is_refused(tmp_path):
+    study = study_of("control_envs:Spaces", args={"obs": "dict", "act": "discrete"}, max_steps=5)
+    trained = train(study, method_of("ppo", steps=0), tmp_path)
+    columns = "columns 0 to 1: obs['z']; 2 to 4: obs['a'], one-hot"
+    assert onnx.load(trained.folder / "policy.onnx").graph.input[0].doc_string == columns
+    assert columns in trained.recorder.notes[0]
+    with pytest.raises(InputError, match="has a NaN"):
+        load_policy(trained.folder).act({"z": [1.0, np.nan], "a": 0})
+
+
 def test_other_files_are_refused(run, tmp_path):
     (path := tmp_path / "other.onnx").write_text("text")
     with pytest.raises(InputError, match="cannot be read as an ONNX model"):

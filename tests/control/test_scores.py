@@ -36,6 +36,15 @@ def test_controller_with_a_memory_starts_afresh_and_is_clipped(tmp_path):
     assert "clipped" in context.recorder.notes[0]
 
 
+@pytest.mark.parametrize(("policy", "noted"), [("winding_up", True), ("Counting", False)])
+def test_memory_that_outlives_an_episode_gets_a_note(policy, noted, tmp_path):
+    study = study_of("control_envs:Dial", max_steps=4)
+    method = method_of("fixed", policy=f"control_envs:{policy}")
+    context = scoring_context(study, method, train(study, method, tmp_path))
+    study.evaluate(method, context)
+    assert any("has a memory" in note for note in context.recorder.notes) == noted
+
+
 def test_scores_are_those_of_the_saved_policy_on_the_documented_seeds(tmp_path):
     study, method = study_of("CartPole-v1", test_episodes=18), method_of("ppo", **TINY)
     trained, evaluation = scored(study, method, tmp_path)

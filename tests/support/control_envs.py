@@ -82,6 +82,14 @@ class Counting:
         return next(self._next)
 
 
+_calls = itertools.count()
+
+
+def winding_up(obs):
+    """Its memory outlives the episode."""
+    return 12.5 + 1e-5 * next(_calls)
+
+
 class SeedsSeen(Dial):
     seen: list = []  # noqa: RUF012
 
@@ -106,6 +114,15 @@ class Unseeded(Dial):
 class Outside(Dial):
     def reset(self, *, seed=None, options=None):
         return super().reset(seed=seed)[0] + 50, {}
+
+
+class Doubles(Dial):
+    def __init__(self):
+        super().__init__()
+        self.observation_space = spaces.Dict({"level": self.observation_space})
+
+    def _show(self):
+        return {"level": super()._show().astype(float)}
 
 
 class OldStep(Dial):

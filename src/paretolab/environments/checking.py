@@ -5,7 +5,7 @@ import io
 import json
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,7 +24,7 @@ from paretolab.environments.settings import (
     Wrapper,
     wrapper_parts,
 )
-from paretolab.environments.spaces import Space, flat_row
+from paretolab.environments.spaces import Space, flat_row, misfit
 from paretolab.environments.tally import Tally, tallied
 from paretolab.errors import InputError, suggestion
 from paretolab.io.files import file_hash
@@ -32,6 +32,7 @@ from paretolab.io.sources import locate
 
 _TRIED_STEPS = 30
 _SKIP = "Correct it, or set `check: false` in the problem to go on regardless."
+_REPEATABLE = "Draw only from `self.np_random`, and set all state in `reset`."
 
 
 class Examined(Protocol):
@@ -98,7 +99,7 @@ def _examine(asked: str, *_content: object) -> Findings:
                     notes.append(
                         "The same seed and actions do not give the same episode, so runs do not "
                         "repeat, methods do not meet the same episodes, and a resume is not exact. "
-                        "Draw only from `self.np_random`, and set all state in `reset`."
+                        + _REPEATABLE
                     )
                 observation = copy.deepcopy(env.reset(seed=0)[0])
     return Findings(
@@ -134,12 +135,27 @@ class _WithGenerator(gym.Wrapper[Any, Any, Any, Any]):
 
 
 def _run_checker(env: Env) -> None:
-    with blaming("it fails Gymnasium's checker", _SKIP):
-        if _seeds_itself(env):
-            env = _WithGenerator(env)
-        for space in (env.observation_space, env.action_space):
-            space.seed(0)  # the checker samples them, and must say the same at every call
-        check_env(env, skip_render_check=True, skip_close_check=True)
+    try:
+        with blaming("it fails Gymnasium's checker"):
+            if _seeds_itself(env):
+                env = _WithGenerator(env)
+            for space in (env.observation_space, env.action_space):
+                space.seed(0)  # the checker samples them, and must say the same at every call
+            check_env(env, skip_render_check=True, skip_close_check=True)
+    except InputError as error:
+        raise InputError(" ".join(filter(None, [str(error), _diagnosis(env), _SKIP]))) from None
+
+
+def _diagnosis(env: Env) -> str:
+    """The cause of the commonest failures, which the checker does not give."""
+    with suppress(Exception):
+        first, again = (list(_episode(env, 1, 3)) for _ in range(2))
+        for observation, *_ in first:
+            if found := misfit(env.observation_space, observation):
+                return f"Here {found}."
+        if not _same(first, again):
+            return _REPEATABLE
+    return ""
 
 
 def _seeds_itself(env: Env) -> bool:

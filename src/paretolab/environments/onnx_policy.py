@@ -46,14 +46,14 @@ class OnnxPolicy:
         flat, as `gymnasium.spaces.flatten` makes them, unless they are discrete.
         """
         if _is_one(self._space, obs):
-            return self.actions(flat_rows(self._space, [obs]))[0]
+            return self._checked_actions(flat_rows(self._space, [obs]))[0]
         several = list(obs) if np.iterable(obs) else []
         if several and all(_is_one(self._space, each) for each in several):
-            return self.actions(flat_rows(self._space, several))
+            return self._checked_actions(flat_rows(self._space, several))
         shape = _shape(obs)
         is_discrete = isinstance(self._space, spaces.Discrete | spaces.MultiDiscrete)
         if shape and len(shape) <= 2 and shape[-1] == self.size and not is_discrete:
-            batch = self.actions(np.atleast_2d(np.asarray(obs, np.float32)))
+            batch = self._checked_actions(np.atleast_2d(np.asarray(obs, np.float32)))
             return batch if len(shape) == 2 else batch[0]
         found = f"the shape {shape}" if shape else repr(obs)
         raise InputError(f"{self.path}: it takes observations like {self._space}, but got {found}.")
@@ -62,6 +62,12 @@ class OnnxPolicy:
         """The model itself, for flat observations of the shape (batch, n)."""
         batch: NDArray[Any] = self._session.run([OUTPUT], {INPUT: rows})[0]
         return batch
+
+    def _checked_actions(self, rows: NDArray[np.float32]) -> NDArray[Any]:
+        """For NaN, a discrete policy would give its first action as if it had chosen it."""
+        if np.isnan(rows).any():
+            raise InputError(f"{self.path}: an observation has a NaN. Give it every value.")
+        return self.actions(rows)
 
 
 def _is_one(space: Space, obs: Any) -> bool:

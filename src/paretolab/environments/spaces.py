@@ -26,6 +26,41 @@ def flat_rows(space: Space, observations: Sequence[Any]) -> NDArray[np.float32]:
     return np.stack([flat_row(space, observation) for observation in observations])
 
 
+def _flat_parts(space: Space, name: str = "obs") -> list[tuple[str, Space]]:
+    """What `flat_row` lays end to end, each with how it is reached from an observation."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+        return [each for key, part in parts for each in _flat_parts(part, f"{name}[{key!r}]")]
+    return [(name, space)]
+
+
+def flat_layout(space: Space) -> str:
+    """What each column of a flat row holds, in words."""
+    listed, first = [], 0
+    for name, part in _flat_parts(space):
+        last = first + spaces.flatdim(part) - 1
+        columns = f"{first} to {last}" if last > first else str(first)
+        one_hot = isinstance(part, spaces.Discrete | spaces.MultiDiscrete)
+        listed.append(f"{columns}: {name}{', one-hot' if one_hot else ''}")
+        first = last + 1
+    return "; ".join(listed)
+
+
+def misfit(space: Space, value: Any, name: str = "obs") -> str:
+    """Why the space does not contain the value, or nothing if it does."""
+    if isinstance(space, spaces.Dict) and isinstance(value, dict) and value.keys() == space.keys():
+        found = [misfit(part, value[key], f"{name}[{key!r}]") for key, part in space.items()]
+        return next(filter(None, found), "")
+    if value in space:
+        return ""
+    if isinstance(space, spaces.Box) and isinstance(value, np.ndarray):
+        if not np.can_cast(value.dtype, space.dtype):
+            return f"{name} is {value.dtype}, but its space is {space.dtype}"
+        if value.shape != space.shape:
+            return f"{name} has the shape {value.shape}, but its space has {space.shape}"
+    return f"{name} is {value!r}, which is not in {space}"
+
+
 def describe(space: Space) -> dict[str, Any]:
     """As JSON values, with what decides its flat layout."""
     match space:

@@ -19,7 +19,7 @@ from paretolab.control.names import POLICY_FILE
 from paretolab.control.policies.mlflow_model import write_model_files
 from paretolab.environments.making import Env
 from paretolab.environments.onnx_policy import FORMAT_VERSION, INPUT, METADATA_KEY, OUTPUT
-from paretolab.environments.spaces import Actions, describe
+from paretolab.environments.spaces import Actions, describe, flat_layout
 
 _OPSET = 17
 
@@ -82,6 +82,7 @@ class WholePolicy(torch.nn.Module):
                 dynamo=False,
             )
         model = onnx.load_from_string(traced.getvalue())
+        model.graph.input[0].doc_string = f"columns {flat_layout(self._env.observation_space)}"
         header = {
             "format_version": FORMAT_VERSION,
             "observation_space": describe(self._env.observation_space),

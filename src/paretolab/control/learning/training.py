@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Dict
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
@@ -20,10 +21,11 @@ from torch.distributions import Distribution
 from paretolab.control.learning import state, weights
 from paretolab.control.learning.episodes import Diverged, RecordedEnv, TrainingEnvs
 from paretolab.control.learning.export import WholePolicy
-from paretolab.control.names import VALIDATION_CURVE
+from paretolab.control.names import POLICY_FILE, VALIDATION_CURVE
 from paretolab.control.scoring.episodes import Arena, episode_seeds
 from paretolab.environments.agents import NetworkAgent
 from paretolab.environments.settings import EnvironmentSettings
+from paretolab.environments.spaces import flat_layout
 from paretolab.environments.tally import tallied
 from paretolab.rl.weights import choose_device
 from paretolab.storage.checkpoint import State
@@ -85,6 +87,10 @@ def train_policy(
         weights.go_back_to(model, kept["weights"])
         weights.save(model, arena.env, context.folder)
         WholePolicy(model, arena.env).export(context.folder)
+        if isinstance(space := arena.env.observation_space, Dict):  # it may have sorted the keys
+            context.recorder.note(
+                f"For {settings.label}, {POLICY_FILE} takes the columns {flat_layout(space)}."
+            )
     means: list[float] = kept["means"]
     return means
 

@@ -18,6 +18,7 @@ import numpy as np
 
 from paretolab.analysis.fronts import on_front
 from paretolab.control import names
+from paretolab.control.methods import ControlMethod, Fixed
 from paretolab.control.names import POLICY_FILE, RETURN, TEST
 from paretolab.control.policies.tradeoff_list import Tradeoff, read_tradeoffs
 from paretolab.control.scoring.baselines import Ranges, read_floor
@@ -31,7 +32,6 @@ from paretolab.study.domain import VALIDATION, Evaluation, Point, Score
 
 if TYPE_CHECKING:
     from paretolab.control.domain import Control
-    from paretolab.control.methods import ControlMethod
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,26 @@ class Scorer:
     context: Context
 
     def evaluation(self) -> Evaluation:
+        evaluation = self._evaluation()
+        if isinstance(self.method, Fixed):
+            self._note_any_memory()
+        return evaluation
+
+    def _note_any_memory(self) -> None:
+        """A controller that carries its integral term into the next episode scores too low."""
+        problem, seed = self.study.problem, episode_seeds(VALIDATION, 1)[0]
+        first = problem.environments()[0]
+        with closing(Arena(first, problem.objectives, self.method.wrappers)) as arena:
+            agent = self.method.agent(arena.env, self.context.trained, self.context.seed)
+            returns = arena.play(agent, [seed, seed]).returns
+        if not np.array_equal(returns[0], returns[1], equal_nan=True):
+            self.context.recorder.note(
+                "The same episode, played twice, gave two returns. If the policy has a memory, "
+                "such as an integral term, it carries that from one episode into the next. Keep "
+                "it in a class, and name the class: each episode then gets a new instance."
+            )
+
+    def _evaluation(self) -> Evaluation:
         if self.study.problem.is_list:
             return Evaluation([self.validation(), *self._test_of_each()])
         own = {case: self._play(case, self.context.trained) for case in (TEST, VALIDATION)}
