@@ -1,13 +1,16 @@
+import time
+
 import numpy as np
 import pytest
 
 from paretolab.storage.checkpoint import Checkpoint, Interrupted
 from paretolab.storage.recorder import Recorder
+from paretolab.study.context import Context
 
 
 def save(path, state):
     recorder = Recorder()
-    recorder.log(3, {"loss": 0.1})
+    recorder.log(np.int64(3), {"loss": np.float64(0.1)})
     checkpoint = Checkpoint(path, "same", recorder)
     checkpoint.stop_requested = True
     with pytest.raises(Interrupted):
@@ -42,3 +45,10 @@ def test_unusable_checkpoint_is_set_aside(tmp_path, caplog, fingerprint, damage)
     assert Checkpoint(path, fingerprint, Recorder()).load() is None
     assert [file.name for file in tmp_path.iterdir()] == ["c.set-aside"]
     assert "cannot resume" in caplog.text
+
+
+def test_a_long_standalone_call_leaves_nothing_for_the_next_to_resume(tmp_path, monkeypatch):
+    checkpoint, later = Context.standalone(tmp_path / "run").checkpoint, time.monotonic() + 3600
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    checkpoint.offer(lambda: {"step": 5})
+    assert Context.standalone(tmp_path / "run").checkpoint.load() is None

@@ -41,7 +41,7 @@ class Journal:
         )
 
     def log(self, step: int, metrics: dict[str, float]) -> None:
-        self._append("metrics", step=int(step), metrics=metrics)
+        self._append("metrics", step=step, metrics=metrics)
 
     def beat(self) -> None:
         self._append("heartbeat")

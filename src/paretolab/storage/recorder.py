@@ -23,7 +23,7 @@ class Recorder:
 
     def log(self, step: int, metrics: Mapping[str, float]) -> None:
         """Record points on curves. Steps must rise for each metric, and values be repeatable."""
-        values = {name: float(value) for name, value in metrics.items()}
+        step, values = int(step), {name: float(value) for name, value in metrics.items()}
         self.rows.append((step, values))
         if self._sink:
             self._sink(step, values)

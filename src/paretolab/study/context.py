@@ -1,5 +1,6 @@
 """What a job is given to work with."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,15 +46,20 @@ class Context:
         datasets: Mapping[str, Path] | None = None,
         trained: Path = Path(),
     ) -> Self:
-        """A context for calling a domain outside the workflow. State goes beside `folder`."""
+        """A context for calling a domain outside the workflow. State goes beside `folder`.
+
+        It saves no checkpoint unasked: it does not know the settings, so a later call with others
+        would resume from that.
+        """
         folder.mkdir(parents=True, exist_ok=True)
         recorder = Recorder()
         state = folder.parent / "state"
+        checkpoint = state / f"{folder.name}.checkpoint"
         return cls(
             folder=folder,
             seed=seed,
             recorder=recorder,
-            checkpoint=Checkpoint(state / f"{folder.name}.checkpoint", "standalone", recorder),
+            checkpoint=Checkpoint(checkpoint, "standalone", recorder, interval_s=math.inf),
             cache=state / "cache",
             threads=threads,
             files=files or {},

@@ -103,7 +103,7 @@ def run_stage(
             raise Interrupted
     if context.recorder.rows or job.stage in TRAINING_STAGES:
         rows = (
-            {"step": int(step), "metric": metric, "value": value}
+            {"step": step, "metric": metric, "value": value}
             for step, values in context.recorder.rows
             for metric, value in values.items()
         )
