@@ -79,9 +79,6 @@ class Beam(Domain):
     def describe(self) -> str:
         return f"A cantilever of {self.length_m:g} m under {self.load_n:g} N"
 
-    def dataset_needs(self, name: str) -> Needs:
-        raise NotImplementedError("no job names a dataset")
-
     def train_needs(self, method: Method) -> Needs:
         return Needs(settings=self.as_json(), mem_mb=500, runtime_min=5)
 
@@ -95,9 +92,6 @@ class Beam(Domain):
         return {"deflection": Metric("Deflection (mm)", "min"), "mass": Metric("Mass (kg)", "min")}
 
     # Working
-
-    def build_dataset(self, name: str, context: Context) -> None:
-        raise NotImplementedError("no job names a dataset")
 
     def evaluate(self, method: Method, context: Context) -> Evaluation:
         heights = json.loads((context.trained / SHAPE).read_text())

@@ -88,6 +88,16 @@ class Evaluation:
     scores: Sequence[Score]
     points: Sequence[Point] = ()
 
+    def __post_init__(self) -> None:
+        values: dict[tuple[str, str], str] = {}
+        for score in self.scores:
+            value = repr(float(score.value))  # so that NaN equals itself
+            if values.setdefault((score.case, score.metric), value) != value:
+                raise InputError(
+                    f"An Evaluation has two values of '{score.metric}' in the case '{score.case}'. "
+                    "Give each its own case, or give their mean with them as its `scenarios`."
+                )
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -162,9 +172,12 @@ class Domain(Settings):
     def check(self, method: Method) -> None:
         """Raise `InputError` if the method cannot run on this problem."""
 
-    @abstractmethod
     def dataset_needs(self, name: str) -> Needs:
         """The datasets that get built are those that some other job's `Needs` names."""
+        raise InputError(
+            f"a job needs the dataset '{name}', so {type(self).__name__} must define dataset_needs "
+            "and build_dataset."
+        )
 
     @abstractmethod
     def train_needs(self, method: Method) -> Needs: ...
@@ -204,8 +217,8 @@ class Domain(Settings):
 
     # Working
 
-    @abstractmethod
-    def build_dataset(self, name: str, context: Context) -> None: ...
+    def build_dataset(self, name: str, context: Context) -> None:
+        raise NotImplementedError
 
     @abstractmethod
     def evaluate(self, method: Method, context: Context) -> Evaluation:
