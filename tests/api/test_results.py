@@ -77,6 +77,15 @@ def test_damaged_and_outdated_results_are_never_passed_off(here):
         paretolab.load_results()
 
 
+def test_a_setting_called_like_a_column_of_scores_loses_no_row_in_a_merge(here):
+    Path("valued.py").write_text("import toy\n\nclass Valued(toy.Stay):\n    value: float = 7\n")
+    here.edit(methods=["valued:Valued"], seeds=[0], full=False)
+    direct.run(here)
+    results = paretolab.load_results()
+    scores = results.evaluation.merge(results.runs)
+    assert scores[["value", "method.value"]].values.tolist() == [[2, 7]]
+
+
 def test_mistakes_are_named(project):
     tmp_path = project.folder
     with pytest.raises(InputError, match="no study has a report"):

@@ -19,6 +19,8 @@ from paretolab.storage.records import Manifest
 from paretolab.study.settings import dotted
 
 _SCORES = ("method", "seed", "case", "metric", "value")
+_JOINED = ("case", "metric", "step", "value")
+"""Columns of the scores and curves, on which a merge with `runs` must not join."""
 
 
 class Results:
@@ -82,7 +84,8 @@ class Results:
                     "finished": made.finished,
                 }
                 settings = dotted(made.settings["method"]).items()
-                own |= {f"method.{key}" if key in own else key: value for key, value in settings}
+                taken = {*own, *_JOINED}
+                own |= {f"method.{key}" if key in taken else key: value for key, value in settings}
                 rows.append(own | dotted(shown["study"], "study."))
         return pd.DataFrame(rows)
 
