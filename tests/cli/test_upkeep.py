@@ -126,3 +126,19 @@ def test_a_tilde_that_the_shell_left_alone_is_the_home(paretolab, tmp_path, monk
     monkeypatch.setenv("HOME", str(tmp_path))
     refusal = paretolab("status", "--directory=~/absent", status=2)
     assert f"{tmp_path / 'absent'}: no such folder" in refusal.err
+
+
+def test_an_edit_that_has_not_run_is_named_and_is_not_cleaned_on_a_guess(here, paretolab):
+    here.edit(methods=["walk"])
+    save_plan(plan_of(here))
+    here.config.write_text(here.config.read_text() + "# a comment\n")
+    assert "edited" not in paretolab("status").out
+    here.edit(methods=["stay", "walk"])
+    said = paretolab("status").out
+    assert "config.yaml: it has been edited since it last ran here" in said
+    assert "up to date" not in said
+    assert "before it was edited" in paretolab("clean", "--yes", status=2).err
+    paretolab("clean", "config.yaml", "--yes")
+    assert Path("results/toy/runs/stay/seed-0/position.txt").exists()
+    here.edit(name="another")
+    assert "edited" not in paretolab("status").out

@@ -91,7 +91,11 @@ def run(
     from paretolab.pipeline.run import run_workflow
 
     rest = list(arguments or [])
-    config = find_config(rest.pop(0)) if rest and not rest[0].startswith("-") else DEMO
+    if rest and not rest[0].startswith("-"):
+        config = find_config(rest.pop(0))
+    else:
+        config = DEMO
+        typer.echo("This is the demo. For your own studies: paretolab run CONFIG", err=True)
     if only is not None:
         from paretolab.pipeline.single_job import run_only
 

@@ -1,6 +1,7 @@
 """The jobs that a config asks for, each with its fingerprint and resources."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
 from itertools import islice
@@ -10,8 +11,9 @@ from typing import Any
 from pydantic import BaseModel, Field, InstanceOf
 
 from paretolab.errors import InputError
-from paretolab.io.files import user_path
+from paretolab.io.files import user_path, value_hash
 from paretolab.io.sources import content_hash
+from paretolab.io.yaml_file import read_yaml
 from paretolab.pipeline.planning.added_settings import KnownSettings
 from paretolab.pipeline.planning.config import Config, StudySpec, check_config
 from paretolab.pipeline.planning.fingerprints import Recipe
@@ -66,6 +68,8 @@ class Plan(Record):
     """By job key, each after those that it reads."""
     source: str = ""
     """The config's path, for messages."""
+    source_hash: str = ""
+    """Of the values in that file, if it is one."""
     known_settings: KnownSettings = KnownSettings()
     overrides: list[str] = []  # noqa: RUF012
     """What `--set` replaced of the config."""
@@ -77,7 +81,9 @@ class Plan(Record):
     changes: list[str] = Field([], exclude=True)
     """The input files that have changed since its config last ran."""
     doubts: list[str] = Field([], exclude=True)
-    """Why it could not be made again, so that it may no longer hold."""
+    """Why it may no longer hold."""
+    edited: bool = Field(False, exclude=True)
+    """Whether its config has been edited since."""
 
     def jobs_of(self, study: str) -> list[Job]:
         return [Job.from_key(key) for key in self.tasks if key.split("/")[1:2] == [study]]
@@ -104,11 +110,24 @@ def make_plan(data: Any, source: Path, overrides: Sequence[str] = ()) -> Plan:
     import_folders = [str(Path.cwd()), str(source.absolute().parent)]
     allow_imports_from(import_folders)
     name = _shortest(source)
-    if not overrides:
-        return plan_config(check_config(data, name), import_folders, name)
-    data, notes = overridden(data, overrides)
-    plan = plan_config(check_config(data, f"{name} with --set"), import_folders, name)
-    return plan.model_copy(update={"overrides": list(overrides), "notes": notes + plan.notes})
+    data, notes = overridden(data, overrides) if overrides else (data, [])
+    config = check_config(data, f"{name} with --set" if overrides else name)
+    plan, in_file = plan_config(config, import_folders, name), config_in(source)
+    return plan.model_copy(
+        update={
+            "overrides": list(overrides),
+            "notes": notes + plan.notes,
+            "source_hash": value_hash(in_file) if in_file else "",
+        }
+    )
+
+
+def config_in(source: Path) -> dict[str, Any]:
+    """Empty if it cannot be read, or is a Snakefile that holds its config."""
+    with suppress(InputError):
+        if source.suffix in (".yaml", ".yml", ".json"):
+            return data if isinstance(data := read_yaml(source), dict) else {}
+    return {}
 
 
 def plan_config(config: Config, import_folders: list[str], source: str) -> Plan:

@@ -74,10 +74,11 @@ def clean(
     elif latest:
         last = [study for study, name in latest.studies.items() if name == latest.last]
         current = {s: plan for s, plan in known.items() if s in last or not other_studies}
-        if changed := next((plan for plan in current.values() if plan.overrides), None):
+        if plan := next((p for p in current.values() if p.overrides or p.edited), None):
+            how = f"with --set {plan.overrides[0]}" if plan.overrides else "before it was edited"
             raise InputError(
-                f"{changed.source} last ran with --set {changed.overrides[0]}, so it may need more "
-                "than that call did. Name the config: paretolab clean CONFIG"
+                f"{plan.source} last ran {how}, so it may need more than that call did. Name the "
+                "config: paretolab clean CONFIG"
             )
     else:
         raise InputError(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from paretolab.errors import InputError
 from paretolab.io.files import value_hash
-from paretolab.pipeline.planning.plan import Plan, make_plan, plan_config
+from paretolab.pipeline.planning.plan import Plan, config_in, make_plan, plan_config
 from paretolab.pipeline.planning.plugins import allow_imports_from
 from paretolab.storage.layout import KNOWN_SETTINGS, LATEST_PLANS, PLANS
 from paretolab.storage.records import Record
@@ -50,7 +50,23 @@ def plans_by_study(config: tuple[object, Path] | None = None) -> dict[str, Plan]
     allow_imports_from([str(Path.cwd()), *(f for p in plans.values() for f in p.import_folders)])
     distinct = {id(plan): plan for plan in plans.values()}
     current = {identity: _as_of_now(plan) for identity, plan in distinct.items()}
+    for identity, plan in distinct.items():
+        if _is_edited(plan, {study for study, latest in plans.items() if latest is plan}):
+            doubt = (
+                f"{plan.source}: it has been edited since it last ran here, and this is as it was "
+                "then. Name the config to go by it as it is now."
+            )
+            update = {"edited": True, "doubts": [doubt, *current[identity].doubts]}
+            current[identity] = current[identity].model_copy(update=update)
     return {study: current[id(plan)] for study, plan in plans.items()}
+
+
+def _is_edited(saved: Plan, studies: set[str]) -> bool:
+    """A file that now holds none of `studies` has become another config."""
+    now = config_in(Path(saved.source))
+    listed = now["studies"] if isinstance(now.get("studies"), list) else []
+    names = {str(study.get("name")) for study in listed if isinstance(study, dict)}
+    return saved.source_hash not in ("", value_hash(now)) and not studies.isdisjoint(names)
 
 
 def _as_of_now(saved: Plan) -> Plan:

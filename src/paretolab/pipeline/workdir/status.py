@@ -99,7 +99,7 @@ def status_lines(plans: Mapping[str, Plan]) -> Iterator[str]:
         if old := sum(run.study == study for run in review.runs_from_other_code()):
             yield f"  {old} run(s) came from other source code. `--rerun-changed-code` redoes them."
         if runs["set aside"]:
-            yield "  `paretolab run` brings back those that are set aside, without training."
+            yield "  Running the config brings back those that are set aside, without training."
     if aside := list(entries()):
         yield (
             f"Set aside: {len(aside)} earlier result(s), {size_text(size_of(SET_ASIDE))} in "
