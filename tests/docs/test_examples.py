@@ -7,6 +7,7 @@ import shutil
 import sys
 from contextlib import chdir, suppress
 from pathlib import Path
+from pkgutil import resolve_name
 from unittest.mock import Mock
 
 import pytest
@@ -53,6 +54,7 @@ def checkout(tmp_path, monkeypatch):
     (tmp_path / "inputs.csv").write_text("clear,en,x,w\n1,0,0,0\n0,1,3,4\n")
     (tmp_path / "mac.sdc").write_text("create_clock -period 1")
     (tmp_path / "mac.v").write_text(fenced(CHECKOUT / "docs/datapaths.md", "verilog")[0])
+    (tmp_path / "my_rule.py").write_text(fenced(CHECKOUT / "docs/architecture.md", "python")[0])
     monkeypatch.chdir(tmp_path)
     signature = inspect.signature(paretolab.pipeline.run.run_workflow)
 
@@ -116,6 +118,13 @@ def test_configs_are_planned_and_imports_exist(page):
             assert make_plan(read_yaml(config), config).tasks
     for text in fenced(page, "python"):
         exec("\n".join(re.findall(r"^(?:from|import) paretolab.*", text, re.MULTILINE)), {})
+
+
+def test_import_paths_in_the_text_exist():
+    entry_point_group = "paretolab.domains"
+    for code in {code for page in PAGES for code in inline_code(page)} - {entry_point_group}:
+        if re.fullmatch(r"paretolab(\.\w+)+", code):
+            assert resolve_name(code), code
 
 
 def test_api_examples_run(monkeypatch):
