@@ -91,7 +91,7 @@ class Evaluation:
     def __post_init__(self) -> None:
         values: dict[tuple[str, str], str] = {}
         for score in self.scores:
-            value = repr(float(score.value))  # so that NaN equals itself
+            value = str(score.value)  # so that NaN equals itself
             if values.setdefault((score.case, score.metric), value) != value:
                 raise InputError(
                     f"An Evaluation has two values of '{score.metric}' in the case '{score.case}'. "
@@ -157,7 +157,7 @@ class Domain(Settings):
 
     algorithms: ClassVar[Mapping[str, type[Method]]]
     example: ClassVar[Mapping[str, Any]] = {}
-    """Keys of a small study, for `paretolab init`, if no packaged config has this domain."""
+    """Keys of a small study, for `paretolab init`."""
     example_files: ClassVar[Sequence[Path]] = ()
     """What that study reads. `paretolab init` copies each beside its config."""
     validation_curve: ClassVar[str] = ""
