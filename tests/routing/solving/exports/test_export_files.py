@@ -150,6 +150,15 @@ def test_an_svg_has_the_names_as_text_and_the_front_beside_the_routes(written):
     assert sum(text.startswith("Vehicle ") for text in texts) == 2
 
 
+def test_names_in_a_picture_do_not_overlap(written):
+    plan = made_up_plan()
+    names = [f"Site {site}" for site in range(len(plan.places.ids))]
+    heaped = replace(plan.places, ids=names, degrees=0 * plan.places.degrees)
+    path = written("heap.svg", replace(plan, places=heaped))
+    texts = [text.text for text in ElementTree.parse(path).iterfind(".//{*}text")]
+    assert "Site 0" in texts and len(set(texts) & set(names)) == 4  # one in each corner
+
+
 def test_a_name_that_ends_in_front_gets_the_front(written):
     plan = made_up_plan(front=made_up_front())
     assert written("day-front.csv", plan).read_text().splitlines() == [

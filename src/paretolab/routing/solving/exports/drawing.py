@@ -5,12 +5,14 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from paretolab.io.figures import COLOURS, figure
@@ -34,8 +36,8 @@ def draw_plan(out: Path, plan: Plan) -> None:
         if plan.front:
             grid = drawn.add_gridspec(1, 2, width_ratios=(7, 5))
             routes, front = drawn.add_subfigure(grid[0]), drawn.add_subfigure(grid[1])
-            _plot_routes(routes.add_subplot(), plan)
             _plot_front(front.add_subplot(box_aspect=0.8), plan)
+            _plot_routes(routes.add_subplot(), plan)
         else:
             _plot_routes(drawn.add_subplot(), plan)
 
@@ -73,8 +75,6 @@ def _plot_routes(axes: Axes, plan: Plan) -> None:
     axes.plot(*points[0], "ks", markersize=7, markeredgecolor="white", label="Start")
     if end := plan.trips[0].stops[-1].site:
         axes.plot(*points[end], "kD", markersize=7, markeredgecolor="white", label="End")
-    if len(points) <= _MOST_NAMED:
-        _name_sites(axes, plan, points)
     lines = [printable(plan.places.path.name), summary(plan)]
     axes.set_title("\n".join(textwrap.fill(line, 80) for line in lines), fontsize=10)
     axes.set_aspect("equal", adjustable="datalim")
@@ -89,6 +89,8 @@ def _plot_routes(axes: Axes, plan: Plan) -> None:
         bar = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= extent / 4)
         label = f"{shown(bar)} {unit}".strip()
         axes.add_artist(AnchoredSizeBar(axes.transData, bar, label, "lower left", frameon=False))
+    if len(points) <= _MOST_NAMED:
+        _name_sites(axes, plan, points)
 
 
 def _plot_arrows(axes: Axes, line: Floats, shade: str) -> None:
@@ -102,13 +104,21 @@ def _plot_arrows(axes: Axes, line: Floats, shade: str) -> None:
 
 
 def _name_sites(axes: Axes, plan: Plan, points: Floats) -> None:
-    """Each name lies towards the middle, and so inside the frame."""
-    middle = (points[:, 0].min() + points[:, 0].max()) / 2
-    for name, (x, y) in zip(plan.places.ids, points, strict=True):
-        text = printable(str(name))
+    """Each name takes a free corner of its site, if there is one. Served sites choose first."""
+    axes.figure.figure.draw_without_rendering()  # the whole figure's layout decides what is free
+    frame, taken = axes.get_window_extent(), list[Bbox]()
+    for site in sorted(range(len(points)), key=lambda site: site in plan.left_out):
+        text = printable(str(plan.places.ids[site]))
         text = text if len(text) <= 30 else f"{text[:29]}…"
-        side, align = (1, "left") if x <= middle else (-1, "right")
-        axes.annotate(text, (x, y), (5 * side, 4), textcoords="offset points", ha=align, size=8)
+        for up, (across, align) in product((4, -10), ((5, "left"), (-5, "right"))):
+            name = axes.annotate(
+                text, points[site], (across, up), textcoords="offset points", ha=align, size=8
+            )
+            box = name.get_window_extent()
+            if frame.x0 <= box.x0 and box.x1 <= frame.x1 and not box.count_overlaps(taken):
+                taken.append(box)
+                break
+            name.remove()
 
 
 def _plot_front(axes: Axes, plan: Plan) -> None:
