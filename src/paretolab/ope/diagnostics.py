@@ -9,7 +9,8 @@ SMALL_SAMPLE = 30
 _SMALL_SHARE = 0.05
 EXTRAPOLATES = (
     "The log shows too little of where the policy goes: the fit rests on a few of the logged "
-    "steps, or on values far from any of them."
+    "steps, or on values far from any of them. A shorter horizon or a lower discount needs less "
+    "data."
 )
 NO_WEIGHTS = (
     "Importance sampling, dr and wdr are left out: a deterministic policy never takes exactly the "
@@ -131,7 +132,7 @@ def settling_warnings(earlier: float, final: float, scale: float) -> list[str]:
         return []
     return [
         f"fqe has not settled: it went from {earlier:.4g} to {final:.4g} in the last quarter of "
-        "its steps. Give it more steps."
+        "its steps. Give it more steps, or a shorter horizon."
     ]
 
 
@@ -140,7 +141,7 @@ def reach_warnings(reached: float, needed: float) -> list[str]:
         return []
     return [
         f"fqe has not settled: rewards can travel back about {reached:.0f} steps in it, and need "
-        f"{needed:.0f}. Give it more steps."
+        f"{needed:.0f}. Give it more steps, or a shorter horizon."
     ]
 
 
