@@ -103,6 +103,15 @@ def test_every_form_of_geojson_gives_the_same_site(tmp_path, form):
     assert difference.area < 1e-9
 
 
+def test_degrees_on_another_datum_are_moved_to_wgs_84(tmp_path):
+    """Airy's transit circle is the British grid's zero of longitude to half a second of arc, and
+    lies 5.3 seconds west of that of WGS 84."""
+    box = [[0, 51.47], [0.02, 51.47], [0.02, 51.485], [0, 51.485]]
+    site = read(tmp_path, polygon(box) | {"crs": "EPSG:4277"}, nodes=10)
+    west = site.projection.to_user(site.outline[0])[:, 0].min()
+    assert 3600 * west == pytest.approx(-5.3, abs=0.6)
+
+
 def test_site_that_is_cut_at_the_antimeridian_is_one(tmp_path):
     west = [[179.98, 60], [180, 60], [180, 60.02], [179.98, 60.02]]
     east = [[-180, 60], [-179.98, 60], [-179.98, 60.02], [-180, 60.02]]

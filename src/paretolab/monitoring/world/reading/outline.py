@@ -62,7 +62,8 @@ class Outline:
         return parts[0] if len(parts) == 1 else self._joined(np.array(parts))
 
     def _as_degrees(self, ring: np.ndarray, place: str) -> np.ndarray:
-        if self.crs and not self.crs.is_geographic:
+        # Degrees on an older datum can lie hundreds of metres from the same ones on WGS 84.
+        if self.crs and (self.crs.is_projected or _are_degrees(ring)):
             to_degrees = Transformer.from_crs(self.crs, "OGC:CRS84", always_xy=True)
             ring = np.stack(to_degrees.transform(*ring.T), 1)
         if not _are_degrees(ring):
