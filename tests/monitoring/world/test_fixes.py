@@ -143,7 +143,8 @@ def test_late_ship_counts_only_while_present(tmp_path):
     always = read(tmp_path, rows, **given)
     assert always.tracks[0].stays is None and noted(always, "the rows of 'late' cover only part")
     site = read(tmp_path, rows, presence="recorded", **given)
-    assert (stays(site), site.notes) == ({"late": [[990, 1000]], "moored": [[0, 1000]]}, ())
+    assert stays(site) == {"late": [[990, 1000]], "moored": [[0, 1000]]}
+    assert len(site.notes) == 1 and noted(site, "moored ships do: 'moored'.")
 
 
 def test_degrees_under_x_and_y_get_a_note(tmp_path):
@@ -221,3 +222,17 @@ def test_suez_ships_are_where_pandas_has_them(public_data):
     ours = np.concatenate([t.points for t in sorted(site.tracks, key=lambda t: int(t.name))])
     theirs = table[(table.joined > 0) | (table.joined.shift(-1) > 0)]
     assert np.allclose(site.projection.to_user(ours), theirs[["longitude", "latitude"]], 0, 1e-8)
+
+
+def test_targets_that_hardly_move_are_named(tmp_path):
+    buoy = [f"992441001,2024-05-01T00:{m:02}:00,52.005,4.01" for m in range(0, 20, 3)]
+    glimpsed = voyage(2, range(2), 52.002)
+    site = read(tmp_path, voyage() + buoy + glimpsed, **UNITS)
+    assert noted(site, "1 target(s) hardly move, as buoys and moored ships do: '992441001'.")
+    assert not noted(read(tmp_path, voyage() + glimpsed, **UNITS), "hardly move")
+
+
+@pytest.mark.parametrize(("heading", "said"), [("time (min)", True), ("time (s)", False)])
+def test_times_beside_x_and_y_that_are_no_seconds_are_noted(tmp_path, heading, said):
+    site = read(tmp_path, ["u,0,0.1,0.1", "u,9,0.9,0.9"], f"id,{heading},x,y")
+    assert (site.tracks[0].times[-1], noted(site, "says seconds, read min")) == (9, said)

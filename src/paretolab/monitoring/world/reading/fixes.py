@@ -96,6 +96,7 @@ def read_fixes(table: UserTable, forgiving: bool) -> Fixes:
     names = [ids.names[code] for code in by_name]
     fixes = Fixes(table, names, np.arange(len(rows)), targets, times, places, rows < 0).only(rows)
     if not is_geographic(table):
+        _note_own_time_unit(table)
         return _one_at_each_time(fixes, forgiving)
     fixes = _with_a_place(replace(fixes, times=fixes.times * _seconds_per_unit(table)))
     too_fast = _SpeedLimit(fixes)
@@ -103,6 +104,16 @@ def read_fixes(table: UserTable, forgiving: bool) -> Fixes:
     jumps = too_fast(fixes)
     fixes.note(jumps, f"kept, though the target jumps here at over {too_fast.limit:.0f} m/s")
     return replace(fixes, joined=fixes.joined & ~jumps)
+
+
+def _note_own_time_unit(table: UserTable) -> None:
+    """Beside x and y nothing is converted, yet settings and scores speak of seconds."""
+    if "time" not in table.in_seconds and (unit := table.units["time"][0].unit) in _SECONDS:
+        table.notes.append(
+            f"{table.header.sheet.path.name}: beside x and y, its times stay in {unit}. So "
+            f"'agent_speed' is per {unit}, and where 'window', 'max_gap', a note or a score says "
+            f"seconds, read {unit}."
+        )
 
 
 def _seconds_per_unit(table: UserTable) -> float:

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from paretolab.errors import InputError
-from paretolab.monitoring.constants import MAX_BUDGET, MAX_RECORDED_TARGETS, MAX_TARGETS
+from paretolab.io.lists import abridged
+from paretolab.io.text import quoted
+from paretolab.monitoring.constants import MAX_BUDGET, MAX_RECORDED_TARGETS, MAX_TARGETS, RADIUS
 from paretolab.monitoring.settings import MonitoringProblem
 from paretolab.monitoring.world.projection import Projection
 from paretolab.monitoring.world.reading.fixes import Fixes
@@ -70,7 +72,25 @@ def recorded_tracks(fixes: Fixes, frame: Frame) -> list[Track]:
             f"{path.name}: {len(absent):,} of its {len(fixes.names):,} targets spend no time in "
             f"the site, and are left out: {fixes.named(np.array(absent))}."
         )
+    _note_stationary(fixes, tracks)
     return tracks
+
+
+def _note_stationary(fixes: Fixes, tracks: list[Track]) -> None:
+    """Those that stay near one place for half of the record or more."""
+    span = max(track.times[-1] for track in tracks) - min(track.times[0] for track in tracks)
+    names = [
+        quoted(track.name)
+        for track in tracks
+        if np.ptp(track.times) >= span / 2 and np.abs(track.points - track.points[0]).max() < RADIUS
+    ]
+    if 0 < len(names) < len(tracks):
+        fixes.table.notes.append(
+            f"{fixes.table.header.sheet.path.name}: {len(names):,} target(s) hardly move, as buoys "
+            f"and moored ships do: {abridged(names, 3)}. They count like any other and are the "
+            "easiest to keep in sight, so agents may stay with them. Remove those that need no "
+            "watching."
+        )
 
 
 def no_legs(fixes: Fixes) -> InputError:
