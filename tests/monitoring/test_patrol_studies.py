@@ -155,8 +155,9 @@ def test_baseline_on_a_large_site_is_not_played_again(tmp_path, monkeypatch):
 
 def test_record_too_short_to_split_is_one_episode(tmp_path):
     tracks = "MMSI,BaseDateTime,LAT,LON\n1,2024-05-01T10:00,52,4\n1,2024-05-01T10:10,52.01,4.01\n"
-    study = Study(tmp_path, tracks=tracks, **FERRIES)
+    study = Study(tmp_path, tracks=tracks, nodes=30, agent_speed=20)
     scores = study.scores(Planner())
+    assert {"share_seen", "visit_gap_s"} <= {key[1] for key in scores} <= {*study.domain.metrics()}
     assert "too short to split" in study.notes and len(study.episodes) == 1
     assert scores["tracks", "uncertainty"] < 1 and ("validation", "uncertainty") not in scores
 

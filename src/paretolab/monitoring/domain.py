@@ -102,7 +102,7 @@ class Monitoring(Domain):
         }
         return {
             "uncertainty": Metric("Uncertainty", "min"),
-            **(in_own_units if needs.has_own_units(self.problem) else {}),
+            **(in_own_units if needs.may_have_own_units(self.problem) else {}),
             "longest_unseen": Metric("Longest time unseen", "min"),
             "jsd": Metric("JSD", "min"),
             "rmse": Metric("RMSE", "min"),

@@ -26,6 +26,11 @@ def has_own_units(problem: MonitoringProblem) -> bool:
     return bool(problem.site or trains_on_tracks(problem) or (problem.tracks and of_a_team))
 
 
+def may_have_own_units(problem: MonitoringProblem) -> bool:
+    """Tables without a square of their own may be in degrees, which only their headings tell."""
+    return has_own_units(problem) or bool(problem.files() and problem.side == 1)
+
+
 def track_needs(problem: MonitoringProblem) -> Needs:
     """Of a job that reads the earlier tracks."""
     settings = problem.model_dump(mode="json", exclude=_FILES | _OF_THE_TEST_ALONE)
