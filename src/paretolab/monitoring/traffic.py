@@ -208,18 +208,18 @@ class _Forecasts:
 
     def score(self, motion: Motion) -> float:
         """The mean logarithm of the weight that the particle filter puts near the truth."""
-        tracker = ParticleFilter(1, _FORECASTS, self._conditions, motion)
-        assert tracker.replays
-        tracker.replays.hold_out(0, self._time, self._time + MEMORY)
+        particle_filter = ParticleFilter(1, _FORECASTS, self._conditions, motion)
+        assert particle_filter.replays
+        particle_filter.replays.hold_out(0, self._time, self._time + MEMORY)
         row, known = np.zeros(1, np.int64), np.zeros(_FORECASTS, bool)
         for lag, where, made in self._sightings:
             new, again = np.flatnonzero(made & ~known), np.flatnonzero(made & known)
-            tracker.begin(0, new, where[new], -lag[new])
-            tracker.sight(0 * again, again, where[again], -lag[again])
+            particle_filter.begin(0, new, where[new], -lag[new])
+            particle_filter.sight(0 * again, again, where[again], -lag[again])
             known |= made
         total = 0.0
         for horizon, (truth, recorded) in zip(_HORIZONS, self._truths, strict=True):
-            apart = np.abs(tracker.particles(row, np.array([horizon]))[0] - truth[:, None])
-            near = np.vecdot(tracker.weights[0], np.exp(-np.square(apart / RADIUS)))
+            apart = np.abs(particle_filter.particles(row, np.array([horizon]))[0] - truth[:, None])
+            near = np.vecdot(particle_filter.weights[0], np.exp(-np.square(apart / RADIUS)))
             total += float(np.log(0.01 + near) @ recorded)
         return total / (_FORECASTS * len(_HORIZONS))

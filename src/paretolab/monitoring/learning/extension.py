@@ -48,8 +48,8 @@ def search_features(agent: Knowledge, view: np.ndarray) -> list[np.ndarray]:
     wide = max(extent.real, extent.imag) > 1
     if not len(rows := np.flatnonzero(crowded | wide | agent.conditions.come_and_go)):
         return list(features)
-    tracker, time = agent.particle_filter, agent.time
-    expected, there = tracker.expected(agent.rows, time), tracker.still_there(agent.rows, time)
+    expected = agent.particle_filter.expected(agent.rows, agent.time)
+    there = agent.particle_filter.still_there(agent.rows, agent.time)
     due = there * agent.unseen / (agent.unseen + 3)
     nodes = np.broadcast_to(np.arange(agent.capacity.nodes), agent.points.shape)
     times, own = travel_times(agent, nodes), first_there(agent, nodes)

@@ -57,12 +57,12 @@ class Evidence:
         if not targets:
             return
         self._meet(targets)
-        columns, tracker = self.columns(), self._knowledge.particle_filter
-        now = self._knowledge.time[0]
-        due = [n for n in targets if now - tracker.seen_time[0, columns[n]] >= SENSING_INTERVAL]
+        columns, particle_filter = self.columns(), self._knowledge.particle_filter
+        now, last_seen = self._knowledge.time[0], particle_filter.seen_time[0]
+        due = [n for n in targets if now - last_seen[columns[n]] >= SENSING_INTERVAL]
         if due:
             own, where = np.array([columns[n] for n in due]), np.array([targets[n] for n in due])
-            tracker.sight(np.zeros_like(own), own, where, np.full(len(due), now))
+            particle_filter.sight(np.zeros_like(own), own, where, np.full(len(due), now))
 
     def remove(self, name: Name) -> None:
         if name in self.seen:

@@ -140,10 +140,13 @@ class Places:
             pairs = list(detections.items() if isinstance(detections, Mapping) else detections)
             given = dict(pairs)
         except (TypeError, ValueError):
+            given = None
+        # A list of bare positions would pass for pairs of a name and a number.
+        if given is None or any(_is_number(name) and _is_number(given[name]) for name in given):
             raise InputError(
                 f"{what}: give each target's position by its name, as in {{'boat': [x, y]}}, and "
                 f"not {reprlib.repr(detections)}."
-            ) from None
+            )
         if len(given) < len(pairs):
             raise InputError(f"{what}: a target is named twice.")
         return {

@@ -128,11 +128,12 @@ class LivePatrol:
 
     def targets(self) -> dict[Name, Target]:
         """The known targets, as of the latest time."""
-        tracker, now = self._knowledge.particle_filter, self._knowledge.time
-        particles, expected = tracker.particles(ROW, now)[0], tracker.expected(ROW, now)[0]
-        weights = tracker.weights[0] * (particles != GONE)
+        particle_filter, now = self._knowledge.particle_filter, self._knowledge.time
+        particles = particle_filter.particles(ROW, now)[0]
+        expected = particle_filter.expected(ROW, now)[0]
+        weights = particle_filter.weights[0] * (particles != GONE)
         squares = np.average(np.abs(particles - expected[:, None]) ** 2, 1, weights)
-        there = tracker.still_there(ROW, now)[0]
+        there = particle_filter.still_there(ROW, now)[0]
         return {
             name: Target(
                 self._places.shown(expected[column]),
