@@ -95,11 +95,19 @@ def test_each_edge_keeps_its_last_delay(later, arrival_ns):
     assert read(text).arrivals_ns["a[0]"] == arrival_ns
 
 
-@pytest.mark.parametrize("command", ["incr n", "set n [lindex {{1 2} {3 4}} 1 0]"])
+@pytest.mark.parametrize(
+    "command",
+    ["incr n", "set n [format %d 3]; lappend n 4", "set n [remove_from_collection 3 -intersect 4]"],
+)
 def test_a_value_that_is_not_followed_is_not_used(command):
     found = read(f"create_clock -period 5; set n 2; {command}; set_max_fanout $n")
     assert found.max_fanout is None
     assert "set_max_fanout with $n is ignored" in found.notes[-1]
+
+
+def test_a_group_in_a_list_of_groups_is_taken_whole():
+    found = read("set groups [list [get_ports a] clk]; set_input_delay 300 [lindex $groups 0]")
+    assert found.arrivals_ns == {"a[0]": 0.3, "a[1]": 0.3}
 
 
 def test_the_files_own_units_count():

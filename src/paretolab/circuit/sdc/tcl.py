@@ -8,7 +8,7 @@ import math
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -18,6 +18,8 @@ _MAX_DEPTH, _MAX_STEPS, _MAX_LENGTH = 20, 500_000, 5_000_000
 _BETWEEN_COMMANDS = re.compile(r"(?:[\s;]|\\\n|#(?:\\\n|[^\n])*)*")
 _BETWEEN_WORDS = re.compile(r"(?:[^\S\n]|\\\n)*")
 _SPECIAL = re.compile(r"\\.|\$\{[^}]*\}|\$[\w:]+(?:\([^)]*\))?|\[", re.DOTALL)
+_SPACE = re.compile(r"\s*")
+_ELEMENT = re.compile(r'"((?:\\.|[^"\\])*+)"|(?:\\.|\S)*')
 _INDEX = re.compile(r"[\d*:]+")
 _ASSIGNED = re.compile(r"\b(?:set|lappend|append|incr|lset)\s+([\w:()]+)")
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -38,7 +40,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "double": float,
     "int": int,
-    "round": lambda x: math.floor(x + 0.5),
+    "round": lambda x: int(x + math.copysign(0.5, x)),
     "min": min,
     "max": max,
 }
@@ -101,8 +103,29 @@ def _end_of_word(text: str, start: int, whole: bool = True) -> int:
 
 
 def items(text: str) -> list[str]:
-    """Of a list, with inner lists flattened."""
-    return re.findall(r"[^\s{}]+", re.sub(r"\\(\S)", r"\1", text.replace("\\\n", " ")))
+    """The names in a list, however deeply it nests. Timing commands take their objects so."""
+    return re.findall(r'[^\s{}"]+', _unescaped(text.replace("\\\n", " ")))
+
+
+def _elements(text: str) -> list[str]:
+    """Of a list. An inner list is one of them."""
+    text, found, at = text.replace("\\\n", " "), [], 0
+    while (start := _skip(_SPACE, text, at)) < len(text):
+        if text[start] == "{":
+            at = _end_of_word(text, start, whole=False)
+            found.append(text[start + 1 : at - 1])
+        elif word := _ELEMENT.match(text, start):
+            at = word.end()
+            found.append(_unescaped(word[0] if word[1] is None else word[1]))
+    return found
+
+
+def _list(elements: Iterable[str]) -> str:
+    return " ".join(x if re.fullmatch(r'[^\s{}"\\]+', x) else f"{{{x}}}" for x in elements)
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text)
 
 
 class Interpreter:
@@ -115,16 +138,15 @@ class Interpreter:
         self._depth = self._steps = 0
         self.known: dict[str, Command] = {
             "set": self._set,
-            "lappend": lambda w: self._set(
-                [w[0], " ".join([self._variables.get(w[0]) or "", *w[1:]])]
-            ),
+            "lappend": self._append,
+            "lassign": lambda words: _list(self._assign(words[1:], _elements(words[0]))),
             "info": self._exists,
             "expr": lambda words: _arithmetic(self._substituted(" ".join(words))),
             "if": self._if,
             "foreach": self._foreach,
-            "list": " ".join,
+            "list": _list,
             "concat": " ".join,
-            "llength": lambda words: str(len(items(words[0]))),
+            "llength": lambda words: str(len(_elements(words[0]))),
             "lsearch": _search,
             "lreplace": _replace,
             "lindex": _item,
@@ -155,9 +177,7 @@ class Interpreter:
                 raise TclError(
                     f"commands nest deeper than {_MAX_DEPTH}, or number over {_MAX_STEPS:,}"
                 )
-            return self.known[words[0]](
-                [self._value(w.removeprefix("{*}") or w) for w in words[1:]]
-            )
+            return self.known[words[0]]([x for word in words[1:] for x in self._expanded(word)])
         except (IndexError, ValueError):
             raise TclError(f"the arguments of {words[0]} are not understood") from None
         finally:
@@ -175,18 +195,33 @@ class Interpreter:
         return self.script(words[-1]) if len(words) % 2 else ""
 
     def _foreach(self, words: list[str]) -> str:
-        if len(words) != 3 or len(items(words[0])) != 1:
-            raise Unsupported("several variables")
-        for value in items(words[1]):
-            self._variables[words[0]] = value
+        if len(words) != 3:
+            raise Unsupported("several lists")
+        names, values = _elements(words[0]), _elements(words[1])
+        for start in range(0, len(values), len(names)):
+            self._assign(names, values[start : start + len(names)])
             self.script(words[2])
         return ""
+
+    def _assign(self, names: list[str], values: list[str]) -> list[str]:
+        """Return the values that are left over."""
+        self._variables.update(zip(names, values + [""] * len(names), strict=False))
+        return values[len(names) :]
+
+    def _append(self, words: list[str]) -> str:
+        before = self._set(words[:1]) if words[0] in self._variables else ""
+        return self._set([words[0], f"{before} {_list(words[1:])}".strip()])
 
     def _exists(self, words: list[str]) -> str:
         """The environment is not read, since results must not depend on it unseen."""
         if words[0] != "exists" or ("env(" in words[1] and words[1] not in self._variables):
             raise Unsupported(f"info {' '.join(words)[:40]}")
         return str(int(words[1] in self._variables))
+
+    def _expanded(self, word: str) -> list[str]:
+        if word.startswith("{*}") and word[3:]:
+            return _elements(self._value(word[3:]))
+        return [self._value(word)]
 
     def _value(self, word: str) -> str:
         if word[0] == "{":
@@ -248,34 +283,43 @@ def _arithmetic(text: str) -> str:
         raise TclError(f"{text[:60]!r} is not plain arithmetic") from None
 
 
+def _position(index: str, length: int) -> int:
+    return length - 1 + int(index[3:] or 0) if index.startswith("end") else int(index)
+
+
 def _item(words: list[str]) -> str:
-    """Lists are flat here, so an index into a list of lists would find the wrong item."""
-    if words[2:] or re.search(r"\{[^{}]*\s", words[0]):
-        raise Unsupported("a list of lists")
-    return items(words[0])[int(words[1])]
+    value = words[0]
+    for index in items(" ".join(words[1:])):
+        values = _elements(value)
+        at = _position(index, len(values))
+        value = values[at] if 0 <= at < len(values) else ""
+    return value
 
 
 def _search(words: list[str]) -> str:
     *options, values, pattern = words
     if not set(options) <= {"-inline", "-all", "-not", "-exact", "-glob"}:
         raise Unsupported(f"lsearch {' '.join(options)}")
-    wanted = set(items(pattern))
+    wanted, globs = {pattern, *items(pattern)}, "-exact" not in options
     found = [
         item if "-inline" in options else str(i)
-        for i, item in enumerate(items(values))
-        if (item in wanted or fnmatchcase(item, pattern)) != ("-not" in options)
+        for i, item in enumerate(_elements(values))
+        if (item in wanted or (globs and fnmatchcase(item, pattern))) != ("-not" in options)
     ]
-    return " ".join(
-        found if "-all" in options else found[:1] or ["-1"] * ("-inline" not in options)
-    )
+    if "-all" in options:
+        return _list(found)
+    return next(iter(found), "" if "-inline" in options else "-1")
 
 
 def _replace(words: list[str]) -> str:
-    values, first, last = items(words[0]), max(int(words[1]), 0), int(words[2])
-    return " ".join([*values[:first], *words[3:], *values[max(last + 1, first) :]])
+    values = _elements(words[0])
+    first, last = max(_position(words[1], len(values)), 0), _position(words[2], len(values))
+    return _list([*values[:first], *words[3:], *values[max(last + 1, first) :]])
 
 
 def _without(words: list[str]) -> str:
+    if words[2:]:
+        raise Unsupported("options for removing from a list")
     removed = set(items(words[1]))
     globs = [name.replace("[", "[[]") for name in removed if "*" in name or "?" in name]
     kept = (
