@@ -80,7 +80,7 @@ def test_a_second_call_only_puts_back_what_is_missing(out):
 def test_the_report_names_the_smallest_netlist_that_meets_the_limit(_designed_once, out):
     page, smallest = (out / "report.html").read_text(), front(out)[0]
     assert f'Use <a href="{smallest["file"]}">' in page
-    assert "It is the smallest that meets 0.5 ns." in page
+    assert "mW at 200 MHz. It is the smallest that meets 0.5 ns." in page
     assert '<td class="text">Plain Yosys</td>' in page
     assert "simulated on every input, which proves it" in page
     for text in (page.replace("&#39;", "'"), _designed_once[1]):

@@ -71,7 +71,7 @@ def run_test(
             f"No netlist meets the delay limit of {limit_ns:g} ns. "
             f"The fastest takes {fastest_ns:.4g} ns, and constraints.sdc has that period."
         )
-    timing = [bench.technology.describe(), f"Delays on the test front come from {timed_by}."]
+    timing = [bench.technology.describe(), f"The netlists' delays come from {timed_by}."]
     how_checked = checker.describe([c.check for c in front])
     for note in [how_checked, *timing, describe_power(bench, settings.vectors), *notes]:
         context.recorder.note(note)

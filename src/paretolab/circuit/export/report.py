@@ -19,7 +19,7 @@ from paretolab.circuit.export.verilog import flip_flop_names
 from paretolab.circuit.library.bench import Bench
 from paretolab.circuit.netlist.graph import Graph
 from paretolab.circuit.netlist.netlist import Netlist
-from paretolab.circuit.power.estimate import Power, describe_power, power_of
+from paretolab.circuit.power.estimate import FREQUENCY_MHZ, Power, describe_power, power_of
 from paretolab.circuit.settings.evaluation import ParetoSettings
 from paretolab.circuit.timing.paths import critical_path
 from paretolab.circuit.timing.summary import timed
@@ -95,6 +95,7 @@ def write_report(
         why=why,
         late=late,
         best=best,
+        frequency_mhz=FREQUENCY_MHZ,
         power_how=describe_power(bench, settings.vectors),
         three_way=settings.power,
         yosys=yosys,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -29,6 +29,7 @@ from paretolab.circuit.library.logic import BUFFER, INVERTER, TRUE, VARIABLES, c
 from paretolab.circuit.problem import Constraints
 from paretolab.circuit.sdc.reader import Sdc
 from paretolab.errors import InputError, suggestion
+from paretolab.io.lists import abridged
 
 _LOAD_IN_INVERTERS = 6
 _NO_SDC = Sdc()
@@ -156,11 +157,10 @@ class Technology:
     def describe(self) -> str:
         """The constraints in force, whose defaults depend on which cells are usable."""
         wires = f"the wire-load model {self.wire_load.name}" if self.wire_load else "no wire load"
-        own = ", except where the SDC names a port" if self.sdc.drivers or self.sdc.loads_ff else ""
-        return (
-            f"Timed with {self.driver.name} on each input, {self.load_ff:g} fF on each output, "
-            f"and {wires}{own}."
-        )
+        drivers = _on_ports(self.driver.name, self.sdc.drivers.values(), "input")
+        own_loads = (f"{ff:g} fF" for ff in self.sdc.loads_ff.values())
+        loads = _on_ports(f"{self.load_ff:g} fF", own_loads, "output")
+        return f"Timed with {drivers}, {loads}, and {wires}."
 
     def cell(self, index: int) -> Cell:
         return self._cells[int(index)]
@@ -233,6 +233,12 @@ class Technology:
 def signed(table: int) -> int:
     """A truth table as the 64-bit signed integer that kernels use."""
     return table - (TRUE + 1) * (table >> 63)
+
+
+def _on_ports(default: str, by_bit: Iterable[str], side: str) -> str:
+    counts = Counter(own for own in by_bit if own != default).most_common()
+    named = abridged((f"{own} on {n} {side} bit{'s' * (n > 1)}" for own, n in counts), 4)
+    return f"{named} and {default} on any other" if counts else f"{default} on each {side}"
 
 
 def _exact(value: float) -> float:

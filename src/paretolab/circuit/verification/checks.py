@@ -33,7 +33,8 @@ class Checker:
         if self.is_exhaustive:
             text += f"every {what}, which proves it."
         else:
-            text += f"{self.vectors.count:,} corner and random {what}s."
+            cases = "inputs and states" if problem.registers else "inputs"
+            text += f"{self.vectors.count:,} corner and random {cases}."
             count = len(verdicts) - len(unproved)
             which = f"{count} of the {len(verdicts)} were" if unproved else "Each was"
             text += f" {which} proved equal to the source for every {what}, by algebra and SAT."
