@@ -25,7 +25,8 @@ def test_config_is_valid_and_its_commented_settings_are_the_defaults(domain, par
     paretolab("init", "my é", "--domain", domain)
     path = Path("my é/config.yaml")
     as_written = fingerprints(path)
-    text, count = re.subn(r"(?m)^( *)# (?=[a-z_0-9]+: )", r"\1", path.read_text())
+    default = r"(?m)^( *)# (?!  problem: )(?= *[a-z_0-9]+:( |$))"
+    text, count = re.subn(default, r"\1", path.read_text())
     path.write_text(text)
     assert count > 5
     assert fingerprints(path) == as_written

@@ -119,7 +119,15 @@ def _settings(
             yield f"{key}: FILL IN"
         elif defaults:
             default = field.get_default(call_default_factory=True) if loaded is None else inner
-            yield f"# {key}: {_value(to_jsonable_python(default))}"
+            yield from (f"# {line}" for line in _default(key, to_jsonable_python(default)))
+
+
+def _default(key: str, value: Any) -> list[str]:
+    """A mapping that is too wide gets a line for each of its keys."""
+    line = f"{key}: {_value(value)}"
+    if len(line) <= _WIDTH - 12 or not isinstance(value, dict):
+        return [line]
+    return [f"{key}:", *_indented(part for item in value.items() for part in _default(*item))]
 
 
 def _value(value: Any) -> str:
