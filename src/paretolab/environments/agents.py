@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paretolab.environments.making import Env, blaming, for_episode, load_callable
+from paretolab.environments.making import Env, for_episode, load_callable
 from paretolab.environments.spaces import Actions, Space, flat_rows
 from paretolab.errors import InputError
 from paretolab.study.context import named_rng
+from paretolab.study.loading import blaming
 
 
 class Agent(ABC):

@@ -17,7 +17,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from paretolab.environments import making
 from paretolab.environments.local_code import forget_if_edited, local_modules
-from paretolab.environments.making import FALLBACK_STEPS, Env, blaming
+from paretolab.environments.making import FALLBACK_STEPS, Env
 from paretolab.environments.settings import (
     Direction,
     EnvironmentSettings,
@@ -29,6 +29,7 @@ from paretolab.environments.tally import Tally, tallied
 from paretolab.errors import InputError, suggestion
 from paretolab.io.files import file_hash
 from paretolab.io.sources import locate
+from paretolab.study.loading import blaming
 
 _TRIED_STEPS = 30
 _SKIP = "Correct it, or set `check: false` in the problem to go on regardless."

@@ -1,14 +1,11 @@
 """Making the environment that a config names."""
 
 import copy
-import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -17,6 +14,7 @@ from gymnasium.wrappers import TimeLimit
 
 from paretolab.environments.settings import EnvironmentSettings, Wrapper, wrapper_parts
 from paretolab.errors import InputError
+from paretolab.study.loading import WHERE, blaming, refuse_file_name
 
 Env = gym.Env[Any, Any]
 
@@ -24,7 +22,6 @@ FALLBACK_STEPS = 1000
 """The time limit of an environment that has none, without which a good policy would never end."""
 _REGISTERING = ("mo_gymnasium", "gym_electric_motor")
 """Packages whose ids are found without `module:` in front."""
-_WHERE = "Its module must be installed, or lie in the working directory or beside the config."
 
 
 def make_env(settings: EnvironmentSettings) -> Env:
@@ -69,21 +66,11 @@ def time_limit(settings: EnvironmentSettings) -> int:
 
 
 def load_callable(name: str) -> Callable[..., Any]:
-    with blaming(f"'{name}' cannot be loaded", f"Give it as module:name. {_WHERE}"):
+    with blaming(f"'{name}' cannot be loaded", f"Give it as module:name. {WHERE}"):
         found: Callable[..., Any] = resolve_name(name)
     if not callable(found):
         raise InputError(f"'{name}' is not a class or a function. Give it as module:name.")
     return found
-
-
-def refuse_file_name(name: str, advice: str = "") -> None:
-    """Such as `plants/tank.py:Tank`, where `plants.tank:Tank` is meant."""
-    module, _, last = name.rpartition(":")
-    if module.endswith(".py") or "/" in module:
-        dotted = module.removesuffix(".py").strip("./").replace("/", ".")
-        raise InputError(
-            f"'{name}' names a file. Name its module, as in '{dotted}:{last}'. {advice}".strip()
-        )
 
 
 def for_episode(
@@ -95,37 +82,13 @@ def for_episode(
         return policy(**own) if isinstance(policy, type) else partial(policy, **own)
 
 
-@contextmanager
-def blaming(what: str, remedy: str = "") -> Iterator[None]:
-    """Whatever a user's code raises in the block is one message, with the line that raised it."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}".rstrip(". :")
-        raise InputError(f"{what} ({_place(error)}{cause}). {remedy}".strip()) from None
-
-
-def _place(error: BaseException) -> str:
-    """The innermost line of the user's own."""
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        path = Path(frame.filename)
-        libraries = Path(gym.__file__).parents[1], Path(traceback.__file__).parent
-        if path.is_file() and not any(
-            map(path.is_relative_to, (*libraries, Path(__file__).parents[1]))
-        ):
-            return f"{path.name}, line {frame.lineno}: "
-    return ""
-
-
 def _builder(name: str) -> str | Callable[..., Any]:
     """A registered id, or else a class or a function."""
     refuse_file_name(name)
     module_name, _, last = name.rpartition(":")
     known: list[str] = []
     if module_name:
-        with blaming(f"the module '{module_name}' cannot be imported", _WHERE):
+        with blaming(f"the module '{module_name}' cannot be imported", WHERE):
             module = import_module(module_name)
         found: Callable[..., Any] | None = getattr(module, last, None)
         if callable(found):

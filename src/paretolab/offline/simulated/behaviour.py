@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from paretolab.environments.making import blaming, for_episode, load_callable
+from paretolab.environments.making import for_episode, load_callable
 from paretolab.errors import InputError
 from paretolab.offline.logs.log import check_size
 from paretolab.offline.policies.policy import FunctionPolicy
@@ -19,6 +19,7 @@ from paretolab.offline.simulated.settings import Behaviour, Codes, SimulatorSett
 from paretolab.offline.simulated.translation import Translation
 from paretolab.ope.episodes import Episodes, Floats
 from paretolab.storage.recorder import Recorder
+from paretolab.study.loading import blaming
 
 UNREPEATABLE = (
     "The behaviour policy '{}' gave other actions when it was shown the same observations again. "

@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from paretolab.environments.making import blaming
 from paretolab.environments.tally import tallied
 from paretolab.errors import InputError
 from paretolab.offline.simulated.columns import Layout
@@ -17,6 +16,7 @@ from paretolab.offline.simulated.settings import SimulatorSettings
 from paretolab.offline.simulated.translation import Translation
 from paretolab.ope.episodes import Episodes, Flags, Floats
 from paretolab.rl.sampling import sample
+from paretolab.study.loading import blaming
 
 MASK_KEY = "action_mask"
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from paretolab.environments.making import refuse_file_name
 from paretolab.environments.onnx_policy import OnnxPolicy
 from paretolab.environments.spaces import flat_rows
 from paretolab.errors import InputError
@@ -21,6 +20,7 @@ from paretolab.offline.simulated.playing import Sight
 from paretolab.offline.simulated.settings import Codes
 from paretolab.offline.simulated.translation import Translation
 from paretolab.ope.episodes import Episodes, Floats
+from paretolab.study.loading import refuse_file_name
 
 Choice = Callable[[Sight], Floats]
 """Gives probabilities, or actions if they are continuous."""

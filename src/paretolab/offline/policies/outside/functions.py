@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from paretolab.environments.making import blaming, load_callable, refuse_file_name
+from paretolab.environments.making import load_callable
 from paretolab.errors import InputError
 from paretolab.offline.policies.choices import Choices
 from paretolab.offline.policies.outside.answers import Answers, Ask, alike, is_numeric
@@ -23,6 +23,7 @@ from paretolab.offline.policies.states import NamedFeatures
 from paretolab.ope.encoding import decode
 from paretolab.ope.episodes import Flags, Floats
 from paretolab.ope.schema import Schema
+from paretolab.study.loading import blaming, refuse_file_name
 
 _TRIED_ROWS = 16
 
