@@ -11,7 +11,9 @@ from chains import Chain
 from named_plants import SCHEMAS, episodes_of, policy_of, states
 
 from paretolab import InputError, export_policy, load_policy
+from paretolab.ope.assessment import Assessment
 from paretolab.ope.schema import ActionColumn, StateColumn
+from paretolab.ope.selection.rule import Selection
 
 pytestmark = pytest.mark.filterwarnings("ignore::paretolab.PolicyWarning")
 ODD = [[12, 0.5, "A"], [7, None, "B"], [7, 0.5, "C"], [7, -0.01, "A"], [10, 1, ""]]
@@ -103,3 +105,24 @@ def test_an_export_does_not_hide_the_weights_beside_it_and_a_newer_one_is_refuse
     path.write_bytes(path.read_bytes().replace(b'1, "kind"', b'7, "kind"'))
     with pytest.raises(InputError, match="Upgrade paretolab"):
         load_policy(path)
+
+
+def test_an_export_says_whether_its_study_confirmed_a_gain(tmp_path):
+    folder, out = tmp_path / "selection", tmp_path / "policy.onnx"
+    folder.mkdir()
+    policy = replace(policy_of(episodes_of(SCHEMAS["text"])), greedy=False)
+    policy.save(folder / "policy.safetensors")
+    pick = {"estimator": "fqe", "by": "value", "selected": "safe/seed-0"}
+    Selection(**pick, reasons=("Too few episodes.",)).write(folder / "selection.json")
+    assert "NOT confirmed:\n  - Too few episodes." in export_policy(tmp_path, out).as_text()
+
+    gain = {"value": 12, "low": 5, "high": 19}
+    estimates = {"fqe": {"value": -28, "low": -38, "high": -18, "gain": gain, "warnings": []}}
+    sizes = {"episodes": 40, "groups": 40, "discount": 0.99, "horizon": 24}
+    found = Assessment(**sizes, logger_return=-40, estimates=estimates, warnings=[])
+    Selection(**pick, reliable=True, confirmation=found).write(folder / "selection.json")
+    said = export_policy(tmp_path, out).as_text()
+    assert "gain of 12 (95% interval 5 to 19) on the behaviour policy's return of -40" in said
+    assert "(in the order " in said
+    assert "not for this greedy one" not in said
+    assert "not for this greedy one" in export_policy(tmp_path, out, greedy=True).as_text()
