@@ -77,7 +77,8 @@ def build_train(problem: OfflineProblem, context: Context, horizon: int | None) 
     if unknown := int((~episodes.has_outcome).sum()):
         context.recorder.note(
             f"The log lacks the next state of {unknown} training steps that end an episode without "
-            "being terminal. SAC uses each only as the next state of the step before it."
+            "being terminal. Learners of values use each only as the next state of the step "
+            "before it."
         )
     for warning in missing_action_warnings(episodes):
         context.recorder.note(f"Training set: {warning}")
@@ -133,8 +134,8 @@ def _source(problem: OfflineProblem, role: Role, context: Context, horizon: int 
         context.recorder.note(note)
     if role == "base" and not log.has_rewards:
         raise InputError(
-            f"{log.path}: a state log has no rewards, which SAC and OPE need. Give a log with "
-            "rewards as 'base', or set ope_share to 0 and use cloning alone."
+            f"{log.path}: a state log has no rewards, which the learners and OPE need. Give a "
+            "log with rewards as 'base', or set ope_share to 0 and use cloning alone."
         )
     if role == "base" and problem.ope_share:
         check_rewards(log)

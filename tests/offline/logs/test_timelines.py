@@ -254,6 +254,25 @@ def test_a_step_must_be_whole(read, text, message):
         read(text, missing=[-999])
 
 
+@pytest.mark.parametrize(
+    ("outcome", "row", "said"),
+    [
+        ("cost", "0.7,-999", "line 3: the cost is -999, far from"),
+        ("reward", "0.7,32767", "line 3: the reward is 32767, far from"),
+        ("cost", "-9999,2", "line 3: action is -9999, far from"),
+    ],
+)
+def test_a_historians_mark_in_a_cost_or_a_setpoint_is_pointed_out(read, outcome, row, said):
+    table = f"episode,obs_0,action,{outcome}\na,1,0.5,2\na,1,{{}}\na,1,0.6,3\n"
+    assert said in " ".join(read(table.format(row)).notes)
+    assert "far from" not in " ".join(read(table.format("0.7,-9")).notes)
+
+
+def test_an_unbroken_record_is_not_asked_for_an_episode_column(read):
+    with pytest.raises(InputError, match=r"columns: \{time: Timestamp, (?s:.*)roles are: episode"):
+        read("Timestamp,DO,Blower,Cost\n2024-01-01 00:00,1.5,Eco,3\n")
+
+
 def test_a_historians_mark_is_pointed_out(read):
     table = record(range(3), obs_0=[7.1, -9999, 7.3])
     assert "set missing: [-9999]" in read(table).notes[-1]

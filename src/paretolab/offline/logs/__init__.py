@@ -1,1 +1,1 @@
-"""Logs of transitions on disk: tables, and three formats of plain text."""
+"""Logs of transitions on disk: tables, arrays, Minari's datasets and plain text."""

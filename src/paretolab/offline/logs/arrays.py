@@ -259,6 +259,7 @@ def read_d4rl(path: Path, arrays: Mapping[str, Any], kind: str, reading: Reading
         episodes=named(raw, state, columns, actions, reading.options, str(path), later),
         where=where,
         notes=tuple(notes),
+        gives_costs="cost" in keys,
         unbroken=unbroken,
     )
 

@@ -107,6 +107,7 @@ def assemble(
         episodes=episodes,
         where=where,
         notes=(*notes, *rows.notes),
+        gives_costs="cost" in numbers,
         units=[*table.units.get("cost", table.units.get("reward", ())), *table.units["state"]],
         times=rows.times,
         records=int(rows.ends.sum()) - _later_pieces(table),

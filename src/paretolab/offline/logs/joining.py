@@ -97,6 +97,7 @@ def _joined(logs: Sequence[Log], options: LogOptions) -> Log:
         where=where,
         notes=tuple(notes),
         has_rewards=all(log.has_rewards for log in logs),
+        gives_costs=any(log.gives_costs for log in logs),
         times=np.concatenate(times) if len(times) == len(logs) else None,
         records=sum(log.records or log.episodes.count for log in logs),
         ends_stated=any(log.ends_stated for log in logs),

@@ -30,6 +30,8 @@ class Log:
     notes: tuple[str, ...] = ()
     """What the reader assumed or passed over."""
     has_rewards: bool = True
+    gives_costs: bool = False
+    """Whether the file holds the rewards' negatives."""
     units: Sequence[Measure] = ()
     """Of a table: the reward's, and then each state column's."""
     times: Floats | None = None

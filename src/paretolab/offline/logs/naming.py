@@ -102,7 +102,7 @@ def described(log: Log, options: LogOptions) -> Log:
     episodes, name = log.episodes, log.path.name if log.files == 1 else "The log"
     if log.stored:
         return log
-    notes = _stray_notes(name, episodes)
+    notes = [*_stray_notes(name, episodes), *_stray_step_notes(log)]
     if not (schema := episodes.schema):
         return replace(log, notes=(*log.notes, *notes))
     if gaps := {key: count for key, count in missing_counts(episodes).items() if count}:
@@ -143,6 +143,23 @@ def _stray_notes(file: str, episodes: Episodes) -> list[str]:
                 f"It is read as a number. If it marks a missing value, set missing: [{mark}]."
             ]
     return []
+
+
+def _stray_step_notes(log: Log) -> list[str]:
+    """A learner would seek out a cost of -999, and take such a setpoint as the end of its range."""
+    episodes, schema = log.episodes, schema_of(log.episodes)
+    columns = [
+        ("the cost", -episodes.reward) if log.gives_costs else ("the reward", episodes.reward)
+    ]
+    if episodes.continuous:
+        columns += zip((column.name for column in schema.action), episodes.action.T, strict=True)
+    return [
+        f"{log.where(int(stray.argmax()))}: {name} is {values[stray][0]:g}, far from its other "
+        f"values, and {stray.sum():,} row(s) are like that. It is read as a number. If it marks a "
+        "missing value, fill it in or remove the row."
+        for name, values in columns
+        if (stray := stray_marks(values, USUAL_MARKS)).any()
+    ]
 
 
 def _many_categories(file: str, column: StateColumn) -> str:

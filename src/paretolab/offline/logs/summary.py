@@ -97,6 +97,7 @@ def _told(column: Mapping[str, Any]) -> str:
 
 
 def _listing(title: str, rows: list[tuple[str, str]]) -> list[str]:
-    lines = [title, *(f"  {name:<19} {text}" for name, text in rows[:_SHOWN])]
+    width = max(19, *(len(name) for name, _ in rows[:_SHOWN]))
+    lines = [title, *(f"  {name:{width}} {text}" for name, text in rows[:_SHOWN])]
     lines += [f"  and {len(rows) - _SHOWN:,} more"] * (len(rows) > _SHOWN)
     return ["".join(c if c.isprintable() else "?" for c in line) for line in lines]

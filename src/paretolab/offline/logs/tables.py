@@ -96,11 +96,12 @@ def _header(sheets: Sequence[Sheet], reading: Reading) -> Header:
         return find_header(sheets, forms, mapping)
     except NoHeader as refusal:
         near = refusal.nearest
-        if not near or "episode" in mapping.headings or list(near.lacking) != ["episode"]:
+        if not near or "episode" in mapping.headings or "episode" not in near.lacking:
             raise
         if any(re.fullmatch(EPISODE_HEADING, words_of(heading)) for heading in near.unused()):
             raise
-    return find_header(sheets, [form[1:] for form in forms], mapping)
+    optional = [[replace(episode, required=False), *others] for episode, *others in forms]
+    return find_header(sheets, optional, mapping)
 
 
 def _words(header: Header, reading: Reading, stamp: Stamp | None) -> list[reader.Column]:

@@ -59,7 +59,7 @@ class OfflineProblem(Settings):
     """Whether a log of one or two long records is cut into windows."""
 
     base: str | list[str] | None = None
-    """The log that SAC learns from and that OPE uses, in one file or several. Without it, the
+    """The log to learn from and to estimate values on, in one file or several. Without it, the
     expert log serves."""
     expert: str | list[str] | None = None
     """The log to clone and to measure agreement on. Without it, the base log serves."""
