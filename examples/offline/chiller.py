@@ -41,7 +41,7 @@ def thermostat(observation: np.ndarray) -> int:
     return int(np.digitize(observation[0], [6.4, 7.2]))
 
 
-def export(path: Path, batches: int = 200) -> None:
+def export(path: Path, batches: int = 500) -> None:
     """As a historian would write it. Operators override the rule in one hour of five."""
     env, rng, time = Chiller(), np.random.default_rng(0), datetime(2025, 1, 6)
     with path.open("w", newline="") as file:
