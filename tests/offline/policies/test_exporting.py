@@ -8,9 +8,11 @@ import onnxruntime
 import pandas as pd
 import pytest
 from chains import Chain
+from gymnasium import spaces
 from named_plants import SCHEMAS, episodes_of, policy_of, states
 
 from paretolab import InputError, export_policy, load_policy
+from paretolab.environments.spaces import describe
 from paretolab.ope.assessment import Assessment
 from paretolab.ope.schema import ActionColumn, StateColumn
 from paretolab.ope.selection.rule import Selection
@@ -126,3 +128,13 @@ def test_an_export_says_whether_its_study_confirmed_a_gain(tmp_path):
     assert "(in the order " in said
     assert "not for this greedy one" not in said
     assert "not for this greedy one" in export_policy(tmp_path, out, greedy=True).as_text()
+
+
+def test_a_control_policys_export_names_its_columns(exported, tmp_path):
+    model = onnx.load(path := exported(policy_of(episodes_of(SCHEMAS["text"]))))
+    space = spaces.Dict([("z", spaces.Box(0, 1, (2,))), ("a", spaces.Discrete(3))])
+    header = {"format_version": 1, "observation_space": describe(space)}
+    onnx.helper.set_model_props(model, {"paretolab": json.dumps(header)})
+    onnx.save(model, path)
+    said = "The input's columns are 0 to 1: obs['z']; 2 to 4: obs['a'], one-hot."
+    assert export_policy(path, tmp_path / "copy.onnx").notes == [said]

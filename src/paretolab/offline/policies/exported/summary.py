@@ -38,6 +38,10 @@ class Export:
                 f"'{layout.action[0]}' is the likeliest. To use that alone, export with --greedy, "
                 "and value the file with `paretolab ope`."
             )
+        if space := model.header.get("observation_space"):  # a control study's
+            from paretolab.environments.spaces import flat_layout, rebuild
+
+            notes.append(f"The input's columns are {flat_layout(rebuild(space))}.")
         inputs, outputs = map(_described, (model.inputs, model.outputs))
         return cls(path=path, source=source, inputs=inputs, outputs=outputs, notes=notes)
 
