@@ -137,7 +137,7 @@ def test_an_edit_that_has_not_run_is_named_and_is_not_cleaned_on_a_guess(here, p
     said = paretolab("status").out
     assert "config.yaml: it has been edited since it last ran here" in said
     assert "up to date" not in said
-    assert "before it was edited" in paretolab("clean", "--yes", status=2).err
+    assert "Keeping the results of toy" in paretolab("clean", "--yes").out
     paretolab("clean", "config.yaml", "--yes")
     assert Path("results/toy/runs/stay/seed-0/position.txt").exists()
     here.edit(name="another")

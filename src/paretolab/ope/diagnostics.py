@@ -10,7 +10,7 @@ _SMALL_SHARE = 0.05
 EXTRAPOLATES = (
     "The log shows too little of where the policy goes: the fit rests on a few of the logged "
     "steps, or on values far from any of them. A shorter horizon or a lower discount needs less "
-    "data."
+    "data, but misses what the plant does later."
 )
 NO_WEIGHTS = (
     "Importance sampling, dr and wdr are left out: a deterministic policy never takes exactly the "

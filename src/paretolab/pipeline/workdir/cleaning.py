@@ -43,6 +43,9 @@ class _Item:
     state: list[Path] = field(default_factory=list)
     """Logs, journals and the like, in which a user keeps nothing."""
 
+    def studies(self) -> set[str]:
+        return {job.study for job in (*self.jobs, *(job for job, _ in self.entries))}
+
     def paths(self) -> list[Path]:
         """A summary shares its folder, so only its files count."""
         paths = [*(path for _, path in self.entries), *self.state]
@@ -74,11 +77,10 @@ def clean(
     elif latest:
         last = [study for study, name in latest.studies.items() if name == latest.last]
         current = {s: plan for s, plan in known.items() if s in last or not other_studies}
-        if plan := next((p for p in current.values() if p.overrides or p.edited), None):
-            how = f"with --set {plan.overrides[0]}" if plan.overrides else "before it was edited"
+        if changed := next((plan for plan in current.values() if plan.overrides), None):
             raise InputError(
-                f"{plan.source} last ran {how}, so it may need more than that call did. Name the "
-                "config: paretolab clean CONFIG"
+                f"{changed.source} last ran with --set {changed.overrides[0]}, so it may need more "
+                "than that call did. Name the config: paretolab clean CONFIG"
             )
     else:
         raise InputError(
@@ -90,6 +92,7 @@ def clean(
             held.callback(take_folder(say).release)
         items = _unneeded(current, other_studies, say) | _leftovers(latest, cache)
         items = _without_needed(items, current if other_studies else known | current, say)
+        items = _without_edited(items, current, say)
         if not items:
             say("There is nothing to remove.")
             return
@@ -187,6 +190,20 @@ def _without_needed(
     for name, reason in spared.items():
         say(f"Keeping {name}, {reason}.")
     return {name: item for name, item in items.items() if name not in spared}
+
+
+def _without_edited(
+    items: dict[str, _Item], current: Mapping[str, Plan], say: Callable[[str], None]
+) -> dict[str, _Item]:
+    """An edit that has not run yet, such as an undo, may ask for any result of its studies."""
+    edited = {study for study, plan in current.items() if plan.edited}
+    for study in sorted(edited):
+        source = current[study].source
+        say(
+            f"Keeping the results of {study}, as {source} has been edited since it ran. To go by "
+            f"it as it is now: paretolab clean {source}"
+        )
+    return {name: item for name, item in items.items() if edited.isdisjoint(item.studies())}
 
 
 def _own_files(job: Job, folder: Path) -> list[Path]:
