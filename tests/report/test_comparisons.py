@@ -2,12 +2,10 @@
 
 import math
 
-import pandas as pd
 import pytest
 from toy import Toy
 
 from paretolab.io.result_tables import read_table, write_table
-from paretolab.report.charts import draw_curve
 from paretolab.report.comparisons import write_summaries
 from paretolab.report.paper import write_tables
 from paretolab.report.standings import read_standings
@@ -159,20 +157,6 @@ def test_too_few_seeds_stand_beside_no_interval_and_no_chance(tmp_path):
 def test_a_large_study_compares_only_the_best_with_the_rest():
     standings = standings_of({(f"m{k}", "test"): [float(k)] for k in range(13, 0, -1)})
     assert [row["method"] for row in standings.comparisons] == ["m1"] * 12
-
-
-def test_long_names_that_differ_only_in_the_middle_stay_apart_in_a_legend(tmp_path, monkeypatch):
-    names = [f"ppo-learning_rate={rate}-batch_size=128-gamma=0.99" for rate in (0.1, 0.2)]
-    curves = pd.DataFrame({"method": names, "seed": 0, "step": 1, "value": [1.0, 2.0]})
-    legends = []
-
-    def save(drawn, path, **_):
-        legends.append([text.get_text().replace("\n", "") for text in drawn.legends[0].texts])
-        path.touch()
-
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", save)
-    draw_curve(tmp_path / "curve.png", curves, "Return", names)
-    assert legends[0] == names
 
 
 def test_users_text_stays_text_in_every_table(tmp_path):

@@ -116,7 +116,7 @@ def test_diverged_and_crashed_runs_reach_mlflow_and_a_partial_report(tracked, br
     assert causes == [("0", "diverged"), ("1", "diverged"), ("2", "crashed")]
     page = browser.new_page()
     page.goto((tracked.folder / "results/report.html").as_uri())
-    assert "3 run(s) failed" in page.inner_text("body")
+    assert "3 runs failed" in page.inner_text("body")
     page.get_by_role("link", name="toy").click()
     assert "all environments: there is no clear winner" in page.inner_text(".headline")
     assert "the best run of this study stands in" in page.inner_text("body")

@@ -57,7 +57,9 @@ def draw_front(
         if len(objectives) == 2:
             steps = "steps-post" if objectives[x].direction == "min" else "steps-pre"
             xs, ys = [row[x] for row in front], [row[y] for row in front]
-            axes.plot(xs, ys, drawstyle=steps, color="#555", lw=1, zorder=0.9, label="Pareto front")
+            marker = "." if len({*zip(xs, ys, strict=True)}) == 1 else ""  # it makes no line
+            line: dict[str, Any] = {"drawstyle": steps, "marker": marker, "color": "#555", "lw": 1}
+            axes.plot(xs, ys, zorder=0.9, label="Pareto front", **line)
         # A distant reference must not squeeze the points into a corner.
         (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
         near_x = abs(reference[x] - (left + right) / 2) < right - left
@@ -179,7 +181,10 @@ def _plot_curves(axes: Axes, curves: pd.DataFrame, methods: Sequence[str], ticks
         seeds = seeds.interpolate("index", limit_area="inside")
         marker = "o" if len(seeds) < 10 else ""
         label = _shortened(str(method), methods)
-        axes.plot(seeds.mean(axis=1), marker=marker, markersize=4, label=label, **line)
+        mean, whole = seeds.mean(axis=1), seeds.notna().all(axis=1)
+        axes.plot(mean.where(whole), marker=marker, markersize=4, label=label, **line)
+        # A mean jumps where a seed ends, and that must not read as learning.
+        axes.plot(mean.mask(whole), marker=marker, markersize=4, alpha=0.4, **line)
         low, high = seeds.min(axis=1), seeds.max(axis=1)
         axes.fill_between(seeds.index, low, high, color=line["color"], alpha=0.15, linewidth=0)
     axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, min_n_ticks=1))

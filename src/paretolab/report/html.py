@@ -22,7 +22,7 @@ def write_page(path: Path, template: str, **content: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        f.__name__: f for f in (number, percent, listed, abridged, median_steps)
+        f.__name__: f for f in (number, percent, counted, listed, abridged, median_steps)
     }
     write_text(path, environment.get_template(template).render(content))
 
@@ -38,6 +38,10 @@ def listed(names: Sequence[object], most: int = 6) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def median_steps(row: Row) -> str:

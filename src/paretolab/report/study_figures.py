@@ -126,7 +126,7 @@ def curves_section(
         names = groups[last][:MAX_PARTS]
         name = last if names[1:] else names[0]
         path = folder / f"curve-{position}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:60]}.png"
-        title = metrics[name].label if name in metrics else name
+        title = metrics[name].label if name in metrics else name.replace("_", " ")
         if not names[1:]:
             draw_curve(path, curves[name], title, methods)
             images[name] = embedded(path)

@@ -123,12 +123,16 @@ def write_study_page(
 
 
 def _notes(manifests: Mapping[Job, Manifest]) -> list[str]:
-    """Each note once, with the methods that it came from."""
+    """Each note once, with the methods that it came from, unless those are all."""
     sources: dict[str, dict[str, None]] = defaultdict(dict)
     for job, manifest in manifests.items():
         for note in manifest.notes if job.stage != "trial" else ():
             sources[note] |= {job.method: None} if job.stage in METHOD_STAGES else {}
-    notes = [f"{', '.join(who)}: {note}" if who else note for note, who in sources.items()]
+    everyone = {job.method for job in manifests if job.stage in METHOD_STAGES}
+    notes = [
+        note if len(who) in (0, len(everyone)) else f"{', '.join(who)}: {note}"
+        for note, who in sources.items()
+    ]
     built = {job.key: m.as_input().sha256 for job, m in manifests.items() if job.stage == "dataset"}
     used = {(key, job.sha256) for m in manifests.values() for key, job in m.input_jobs.items()}
     notes += [
