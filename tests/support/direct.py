@@ -31,11 +31,20 @@ class Outcome:
         return {key.removeprefix("train/") for key in self.ran if key.startswith("train/")}
 
 
-def run(project, status=0, forced=(), killed_at=0):
-    """`forced` holds stages. SIGKILL comes just before the rename whose number is `killed_at`."""
+def _skip_pictures():
+    from matplotlib.figure import Figure
+
+    Figure.savefig = lambda _, path, **__: Path(path).write_bytes(b"a picture")
+
+
+def run(project, status=0, forced=(), killed_at=0, prepare=_skip_pictures):
+    """`forced` holds stages. SIGKILL comes just before the rename whose number is `killed_at`.
+
+    `prepare` is called first in the process that runs the jobs.
+    """
     reader, writer = _CONTEXT.Pipe(duplex=False)
     process = _CONTEXT.Process(
-        target=_run, args=(project.config, dict(os.environ), forced, killed_at, writer)
+        target=_run, args=(project.config, dict(os.environ), forced, killed_at, prepare, writer)
     )
     process.start()
     writer.close()
@@ -51,9 +60,7 @@ def run(project, status=0, forced=(), killed_at=0):
     return outcome
 
 
-def _run(config, variables, forced, killed_at, pipe):
-    from matplotlib.figure import Figure
-
+def _run(config, variables, forced, killed_at, prepare, pipe):
     from paretolab.errors import InputError
     from paretolab.io.yaml_file import read_yaml
     from paretolab.pipeline.job import run_job
@@ -70,7 +77,7 @@ def _run(config, variables, forced, killed_at, pipe):
     os.chdir(config.parent)
     sys.path.insert(0, str(config.parent))
     sys.dont_write_bytecode = True
-    Figure.savefig = lambda _, path, **__: Path(path).write_bytes(b"a picture")
+    prepare()
     if killed_at:
         _die_at(killed_at)
     try:
