@@ -59,12 +59,14 @@ function draw() {
     stroke(`M${line.join("L")}${arrows(line)}`, colours[index], Math.min(size / 2.5, 2), opacity);
     stroke(dots(route), colours[index], size, opacity);
   });
-  drawMarks(crowd <= MOST_NAMED && room >= 36, room >= 75);
   drawScale();
+  drawMarks(crowd <= MOST_NAMED && room >= 36, room >= 75);
 }
 
 function drawMarks(withNumbers, withNames) {
-  const taken = [[width - 46, 0, width, 126]]; // the buttons
+  const corner = map.getBoundingClientRect(), foot = byId("foot").getBoundingClientRect();
+  const buttons = [width - 46, 0, width, 126];
+  const taken = [buttons, [0, foot.top - corner.top, foot.right - corner.left, height]];
   const claim = (left, top, right, bottom) =>
     !taken.some(([l, t, r, b]) => left < r && right > l && top < b && bottom > t) &&
     taken.push([left, top, right, bottom]);
