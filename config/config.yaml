@@ -28,7 +28,6 @@ studies:
         discount: 0.95
         tau: 0.05
         temperature: 0.3
-        checkpoints: [500]
       - {name: cloning, algorithm: cloning, steps: 1500, hidden: [64, 64], learning_rate: 5e-3, anneal: true}
       - steering
       - uniform
@@ -43,7 +42,6 @@ studies:
       - {name: dqn, evaluations: 800, learning_rate: 3e-3, batch_size: 32, update_every: 2, epsilon_steps: 200}
       - {name: random, evaluations: 800}
       - tdm
-      - dadda
   # Persistent monitoring of moving targets. The policy clones a planner, then goes on with PPO.
   - name: watch-demo
     domain: monitoring
@@ -61,7 +59,7 @@ studies:
     domain: routing
     problem: {kind: tsp, size: 20}
     test: {sizes: [50], instances: 100, decodings: [greedy, multistart, augment]}
-    seeds: [0, 1]
+    seeds: [0]
     methods:
       - {name: reinforce, steps: 400, model: {layers: 2}, validations: 10, validation_instances: 100}
       - nearest_neighbour

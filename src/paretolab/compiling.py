@@ -4,17 +4,22 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 import numba
+from filelock import FileLock
+from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _KERNELS: list[Any] = []
+_WAIT_S = 120
+"""For another process to compile a kernel. After that this one compiles its own."""
 
 
 def compiled_afresh() -> bool:
@@ -50,17 +55,30 @@ class Compiler:
         root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("paretolab") / "numba")
         config: Any = numba.config
         configured = config.CACHE_DIR
-        config.CACHE_DIR = str(root / _source_hash(function.__module__)[:16])
+        folder = root / _source_hash(function.__module__)[:16]
+        config.CACHE_DIR = str(folder)
         try:
             kernel: Any = numba.njit(**options)(function)
         finally:
             config.CACHE_DIR = configured
+        if hasattr(kernel, "compile"):
+            lock = folder / f"{function.__name__}.lock"
+            kernel.compile = partial(_in_turn, kernel.compile, lock)
         if not self.allocates and hasattr(kernel, "get_call_template"):
             # Otherwise each constant and each width of integer that is passed compiles a copy.
             resolve = kernel.get_call_template
             kernel.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
         _KERNELS.append(kernel)
         return cast(Function, kernel)
+
+
+def _in_turn(compile_kernel: Callable[[Any], Any], lock: Path, signature: Any) -> Any:
+    """Of the jobs that need a kernel at once, one compiles it and the others load it."""
+    # Numba's lock comes first, or two threads could each hold what the other waits for.
+    with global_compiler_lock, ExitStack() as held:
+        with suppress(OSError, NotImplementedError):  # a timeout, or a folder that takes no locks
+            held.enter_context(FileLock(lock, timeout=_WAIT_S, is_singleton=True))
+        return compile_kernel(signature)
 
 
 def _widened(kind: Any) -> Any:

@@ -118,17 +118,17 @@ config/benchmarks/routing-tsp50.yaml:
   index: ad58bfd4a0b1
   track: 0925570ea21b
 config/config.yaml: # the config now has five domains, and other methods and seeds
-  train: 312c7f957ee5
-  evaluate: ec99b6f1e5cd
-  collect: 236b6a3dcd5e
-  summarize: ad24ca9dc89d
-  report: 105d4483919e
+  train: 3a93ad88db58
+  evaluate: 49df3a7db00b
+  collect: 817bee2d1bfb
+  summarize: 64dd25dece0e
+  report: 752b651a2dc5
   dataset: 783af02124c2
-  ope: e658b63c50fc
-  select: 83cde5fb01b4
-  pareto: b8194a5d7b54
-  index: f287afae9412
-  track: 266f0bba587e
+  ope: 51b2f1274594
+  select: 12ca4b6836cf
+  pareto: 626a05ade14f
+  index: 300c72c7c2f2
+  track: ec13aa89c885
 config/published/circuit.yaml: # the config has changed; circuits' power left out glitches, so their evaluation has a new revision
   dataset: c7b6fc6e0327
   train: 7c77d74feb2c
