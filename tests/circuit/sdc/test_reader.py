@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paretolab.circuit.library.needs import library_needs
+from paretolab.circuit.problem import Multiplier
 from paretolab.circuit.sdc.reader import Sdc, read_sdc
 from paretolab.circuit.source.module import Port
 from paretolab.errors import InputError
@@ -140,3 +142,18 @@ def test_a_mistake_is_named_with_its_line(line, message):
 def test_a_damaged_file_is_read_or_refused(at, cut, added):
     with suppress(InputError):
         assert isinstance(read(FLOW[:at] + added + FLOW[at + cut :]), Sdc)
+
+
+@pytest.mark.parametrize(
+    ("text", "revision"),
+    [
+        (FLOW, 1),
+        ("set_load 1 [list [get_ports a] [get_ports b]]", 1),
+        ("foreach port {a b} {set_load 1 [get_ports {$port}]}", 1),
+        ("set groups [list [all_inputs] [all_outputs]]\nset_load 1 [lindex $groups 1]", 3),
+        ("foreach row {\n {a 1}\n {b 2}\n} {set_input_delay 1 [lindex $row 0]}", 3),
+    ],
+)
+def test_stored_work_is_redone_only_if_flat_lists_could_misread_its_file(tmp_path, text, revision):
+    (path := tmp_path / "top.sdc").write_text(text)
+    assert library_needs(Multiplier(bits=4, constraints={"sdc": str(path)})).revision == revision

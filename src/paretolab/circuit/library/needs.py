@@ -4,6 +4,7 @@ from typing import Any
 
 from paretolab.circuit.library.liberty.scanning import liberty_source
 from paretolab.circuit.problem import Datapath
+from paretolab.circuit.sdc.file import may_use_nested_lists, sdc_text
 from paretolab.io.sources import PUBLIC_FILES, locate
 from paretolab.study.domain import Needs
 
@@ -27,13 +28,15 @@ def library_needs(problem: Datapath) -> Needs:
             included += map(str, scanned.included)
             if scanned.has_bare_expressions:  # revision 1 stored them in a form that Yosys misreads
                 revision = 2
+    if (sdc := problem.constraints.sdc) and may_use_nested_lists(sdc_text(sdc)):
+        revision = 3  # earlier ones flattened the lists, and so constrained the wrong ports
     files = {
         "library": problem.library_files,
         "included": included,
         "source": sources,
         "dont-use": problem.dont_use_files,
         "lef": problem.lef,
-        "sdc": [problem.constraints.sdc] if problem.constraints.sdc else [],
+        "sdc": [sdc] if sdc else [],
     }
     by_key = {f"{kind}-{i}": path for kind, paths in files.items() for i, path in enumerate(paths)}
     return Needs(settings=settings, files=by_key, revision=revision, runtime_min=15)

@@ -15,16 +15,15 @@ from paretolab.circuit.library.liberty.selection import trimmed, unmatched
 from paretolab.circuit.library.liberty.syntax import Group, liberty_text, read_liberty
 from paretolab.circuit.library.pdk_files import read_dont_use, read_lef_areas
 from paretolab.circuit.problem import Datapath
+from paretolab.circuit.sdc.file import sdc_text
 from paretolab.circuit.stored import write_record
 from paretolab.errors import InputError
 from paretolab.io.files import write_text
 from paretolab.io.lists import abridged
 from paretolab.io.sources import locate
-from paretolab.io.text import check_file_size, read_text
 
 INDEX = "library.json"
 SDC_FILE = "constraints.sdc"
-_MAX_SDC_BYTES = 5_000_000
 _MUCH_STRONGER = 3.5
 """Real libraries do fit an inverter of up to three times the strength into the smallest cell."""
 
@@ -37,8 +36,7 @@ def write_library(problem: Datapath, sources: Sequence[Path], folder: Path) -> N
     """
     notes = problem.prepare(folder)
     if sdc := problem.constraints.sdc:
-        check_file_size(locate(sdc), _MAX_SDC_BYTES)
-        write_text(folder / SDC_FILE, read_text(locate(sdc), _MAX_SDC_BYTES))
+        write_text(folder / SDC_FILE, sdc_text(sdc))
     groups = {str(path): read_liberty(path) for path in sources} or {"generic45": generic45()}
     listed = [glob for path in problem.dont_use_files for glob in read_dont_use(locate(path))]
     dont_use = [*problem.dont_use, *listed]

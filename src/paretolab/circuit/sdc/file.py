@@ -1,0 +1,19 @@
+"""A user's SDC file as text, before its ports are known."""
+
+import re
+
+from paretolab.io.sources import locate
+from paretolab.io.text import check_file_size, read_text
+
+_MAX_BYTES = 5_000_000
+_TAKES_APART = re.compile(r"\b(?:lindex|llength|lsearch|lreplace|lassign|foreach)\s")
+_NESTS = re.compile(r"\[\s*list\s|\blappend\s|\{[^{}\[]*\{")
+
+
+def sdc_text(source: str) -> str:
+    check_file_size(path := locate(source), _MAX_BYTES)
+    return read_text(path, _MAX_BYTES)
+
+
+def may_use_nested_lists(text: str) -> bool:
+    return bool(_TAKES_APART.search(text) and _NESTS.search(text))
