@@ -13,6 +13,7 @@ from paretolab.routing import methods
 from paretolab.routing.file_cases.survey import check_files
 from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
 from paretolab.routing.problems.kinds import KINDS, AnyProblem
+from paretolab.routing.problems.problem import RoutingProblem
 from paretolab.routing.problems.tsp import Tsp
 from paretolab.routing.settings import FileCase, Testing
 from paretolab.study.domain import Domain, Evaluation, Metric, Needs, ParetoTest, Score
@@ -160,3 +161,8 @@ class Routing(Domain):
 def _routing(method: Method) -> RoutingMethod:
     base = ModelMethod if isinstance(method, Learner) else Heuristic
     return derived(method, base, "a routing study")
+
+
+def Problem(**settings: Any) -> RoutingProblem:
+    """A problem of any `kind`, for programs written when one class served every kind."""
+    return Routing(problem=settings).problem

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from random_routing import draw, problem, standard
 
+from paretolab.routing.domain import Problem
 from paretolab.routing.problems.instances import Instances
 from paretolab.routing.problems.tsp import Tsp
 
@@ -64,3 +65,9 @@ def test_a_subclass_is_tested_on_instances_of_its_own():
 def test_an_array_that_would_be_misread_is_refused(arrays, message):
     with pytest.raises(ValueError, match=message):
         Instances(Tsp(), np.zeros((2, 4, 2)), **arrays)
+
+
+def test_the_first_releases_class_gives_each_kind():
+    assert Problem() == Tsp()
+    orienteering = Problem(kind="op", size=50)
+    assert (orienteering.name, orienteering.size) == ("op", 50)
