@@ -42,7 +42,11 @@ def gallery(tmp_path_factory):
     log = str(project.folder / "figures.txt")
     direct.run(project, prepare=partial(watch_figures, log))
 
-    hook = f"import legibility\nlegibility.watch_figures({log!r})\n"
+    hook = f"""import sys
+if "solve" in sys.orig_argv or "design" in sys.orig_argv:  # and not each call of Yosys
+    import legibility
+    legibility.watch_figures({log!r})
+"""
     (hooks.folder / "sitecustomize.py").write_text(hook)
     with pytest.MonkeyPatch.context() as patch:
         for folder in (hooks.folder, CHECKOUT / "tests/support"):

@@ -26,7 +26,7 @@ def test_no_page_has_an_error_a_request_or_text_that_cannot_be_read(gallery, bro
 def test_no_figure_or_frame_has_a_clipped_or_overlapping_label_or_an_empty_plot(gallery):
     lines = (gallery.folder / "figures.txt").read_text().splitlines()
     watched = {Path(line.partition("\t")[0]).name for line in lines}
-    assert {"frame 1", *(path.name for path in gallery.folder.rglob("*.png"))} <= watched
+    assert {"frame 9", *(path.name for path in gallery.folder.rglob("*.png"))} <= watched
     assert [line for line in lines if "\t" in line] == []
 
 
