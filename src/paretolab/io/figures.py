@@ -1,6 +1,7 @@
 """One look for every figure."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -42,3 +43,14 @@ def figure(
             drawn.set_layout_engine("none")  # it is laid out already
             with replacing(path.with_suffix(".pdf")) as temporary:
                 drawn.savefig(temporary, metadata={"CreationDate": None})
+
+
+def shortened(name: str, among: Collection[str], most: int = 32) -> str:
+    """A name as a label. One that would then read as another does stays whole, on several lines."""
+    if len(name) <= most:
+        return name
+    start = name[: 3 * most // 8]
+    end = name[len(start) + 1 - most :]
+    if any(other != name and other.startswith(start) and other.endswith(end) for other in among):
+        return textwrap.fill(name, most)
+    return f"{start}…{end}"

@@ -1,7 +1,6 @@
 """The figures that every study gets: its front and its learning curves."""
 
 import math
-import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from paretolab.io.figures import COLOURS, figure
+from paretolab.io.figures import COLOURS, figure, shortened
 from paretolab.io.result_tables import Row
 from paretolab.study.domain import Metric
 
@@ -20,7 +19,6 @@ MAX_LEGEND = 16
 _MOST_COLUMNS = 5
 _MAX_SPOTS = 500
 _WIDE_RATIO = 30
-_NAME_CHARACTERS = 32
 _MARKERS = "osD^vP*"
 _DASHES = ("-", "--", ":", "-.")
 
@@ -52,7 +50,7 @@ def draw_front(
                     facecolors="none",
                     edgecolors=COLOURS[position % len(COLOURS)],
                     linewidths=1.4,
-                    label=_shortened(method, methods) if best and rows else None,
+                    label=shortened(method, methods) if best and rows else None,
                 )
         if len(objectives) == 2:
             steps = "steps-post" if objectives[x].direction == "min" else "steps-pre"
@@ -131,7 +129,7 @@ def draw_curves_of_parts(
             axes = drawn.add_subplot(rows, columns, place)
             _plot_curves(axes, curves, methods, ticks=3)
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-            axes.set_title(_shortened(part, parts), fontsize=9)
+            axes.set_title(shortened(part, parts), fontsize=9)
             axes.tick_params(labelsize=8)
         drawn.suptitle(f"{title}, by step", fontsize=11)
         _add_legend(drawn, "outside lower center", width_characters=int(11 * width_in))
@@ -180,7 +178,7 @@ def _plot_curves(axes: Axes, curves: pd.DataFrame, methods: Sequence[str], ticks
         seeds = rows.pivot_table(index="step", columns="seed", values="value")
         seeds = seeds.interpolate("index", limit_area="inside")
         marker = "o" if len(seeds) < 10 else ""
-        label = _shortened(str(method), methods)
+        label = shortened(str(method), methods)
         mean, whole = seeds.mean(axis=1), seeds.notna().all(axis=1)
         axes.plot(mean.where(whole), marker=marker, markersize=4, label=label, **line)
         # A mean jumps where a seed ends, and that must not read as learning.
@@ -197,17 +195,7 @@ def _line(method: str, methods: Sequence[str]) -> dict[str, Any]:
 
 def _name(method: str, failed: int, methods: Sequence[str], swept: Collection[str]) -> str:
     marks = " †" * (method in swept) + f" ({failed} failed)" * bool(failed)
-    return _shortened(method, methods) + marks
-
-
-def _shortened(name: str, among: Collection[str]) -> str:
-    """One that would then read as another does stays whole, on several lines."""
-    if len(name) <= _NAME_CHARACTERS:
-        return name
-    start, end = name[:12], name[-19:]
-    if any(other != name and other.startswith(start) and other.endswith(end) for other in among):
-        return textwrap.fill(name, _NAME_CHARACTERS)
-    return f"{start}…{end}"
+    return shortened(method, methods) + marks
 
 
 def _axis_label(metric: Metric) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from paretolab.io.files import write_text
-from paretolab.io.lists import abridged
+from paretolab.io.lists import abridged, counted
 from paretolab.io.result_tables import Row
 
 
@@ -38,10 +38,6 @@ def listed(names: Sequence[object], most: int = 6) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def median_steps(row: Row) -> str:

@@ -29,7 +29,7 @@ from paretolab.circuit.library.logic import BUFFER, INVERTER, TRUE, VARIABLES, c
 from paretolab.circuit.problem import Constraints
 from paretolab.circuit.sdc.reader import Sdc
 from paretolab.errors import InputError, suggestion
-from paretolab.io.lists import abridged
+from paretolab.io.lists import abridged, counted
 
 _LOAD_IN_INVERTERS = 6
 _NO_SDC = Sdc()
@@ -237,7 +237,7 @@ def signed(table: int) -> int:
 
 def _on_ports(default: str, by_bit: Iterable[str], side: str) -> str:
     counts = Counter(own for own in by_bit if own != default).most_common()
-    named = abridged((f"{own} on {n} {side} bit{'s' * (n > 1)}" for own, n in counts), 4)
+    named = abridged((f"{own} on {counted(n, f'{side} bit')}" for own, n in counts), 4)
     return f"{named} and {default} on any other" if counts else f"{default} on each {side}"
 
 

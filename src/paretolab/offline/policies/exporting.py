@@ -31,10 +31,9 @@ def export_policy(
     if path.exists() and (path.samefile(source) or listing(path)):
         whose = "the policy's own file" if path.samefile(source) else "part of a run's results"
         raise InputError(f"{path}: it is {whose}. Give another name to write to.")
-    if is_onnx(source):
-        content, made_greedy = _copied(source, greedy), False
-    else:
-        content, made_greedy = _converted(source, greedy)
+    network = None if is_onnx(source) else _network(source)
+    made_greedy = greedy and isinstance(network, NetworkPolicy) and not network.greedy
+    content = _copied(source, greedy) if network is None else _converted(network, greedy)
     with writing(path), replacing(path) as temporary:
         temporary.write_bytes(content)
     return Export.of(path, source, made_greedy)
@@ -48,15 +47,15 @@ def _copied(source: Path, greedy: bool) -> bytes:
         return source.read_bytes()
 
 
-def _converted(source: Path, greedy: bool) -> tuple[bytes, bool]:
-    """The file's content, and whether `greedy` changed the policy."""
-    policy = load_file(source)
-    if isinstance(policy, NetworkPolicy):
-        return as_onnx(
-            replace(policy, greedy=policy.greedy or greedy)
-        ), greedy and not policy.greedy
-    if isinstance(policy, ContinuousNetworkPolicy):
-        return as_onnx(policy), False
+def _converted(network: NetworkPolicy | ContinuousNetworkPolicy, greedy: bool) -> bytes:
+    if greedy and isinstance(network, NetworkPolicy):
+        network = replace(network, greedy=True)
+    return as_onnx(network)
+
+
+def _network(source: Path) -> NetworkPolicy | ContinuousNetworkPolicy:
+    if isinstance(policy := load_file(source), NetworkPolicy | ContinuousNetworkPolicy):
+        return policy
     raise InputError(
         f"{source}: this policy is its method's own Python code, which cannot be written as ONNX. "
         "Use it through paretolab.load_policy."

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.lines import Line2D
 
-from paretolab.io.figures import COLOURS, figure
+from paretolab.io.figures import COLOURS, figure, shortened
 from paretolab.ope.episodes import Floats
 from paretolab.ope.selection.rule import Candidate, Selection
 
@@ -18,9 +18,10 @@ _KINDS = {"trained": COLOURS[0], "selected": COLOURS[1], "baseline": COLOURS[7]}
 def draw_estimates(path: Path, order: Sequence[Candidate], selection: Selection) -> None:
     """The selecting estimator's interval for each policy, the best at the top."""
     shown = order[:MAX_ROWS]
-    labels = _labels([candidate.name for candidate in shown])
-    width = 7.2 + 0.07 * max(0, max(map(len, labels)) - 40)
-    with figure(path, width, 1.7 + 0.24 * len(shown)) as drawn:
+    names = [candidate.name for candidate in shown]
+    labels = [shortened(name, names, 40) for name in names]
+    row_in = 0.24 + 0.16 * max(label.count("\n") for label in labels)
+    with figure(path, 7.2, 1.7 + row_in * len(shown)) as drawn:
         axes = drawn.subplots()
         for row, candidate in enumerate(shown):
             estimate = candidate.assessment.estimates[selection.estimator]
@@ -89,9 +90,3 @@ def _handles(candidates: Sequence[Candidate], selection: Selection) -> list[Line
         for kind, colour in _KINDS.items()
         if kind in kinds
     ]
-
-
-def _labels(names: Sequence[str]) -> list[str]:
-    """Long names are shortened, unless two would then read the same."""
-    short = [name if len(name) <= 40 else f"{name[:18]}…{name[-21:]}" for name in names]
-    return [own if short.count(own) == 1 else name for own, name in zip(short, names, strict=True)]

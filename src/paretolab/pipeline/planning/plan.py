@@ -112,7 +112,8 @@ def make_plan(data: Any, source: Path, overrides: Sequence[str] = ()) -> Plan:
     name = _shortest(source)
     data, notes = overridden(data, overrides) if overrides else (data, [])
     config = check_config(data, f"{name} with --set" if overrides else name)
-    plan, in_file = plan_config(config, import_folders, name), config_in(source)
+    plan = plan_config(config, import_folders, name)
+    in_file = config_in(source)  # `data` may be merged from several files and from `--config`
     return plan.model_copy(
         update={
             "overrides": list(overrides),

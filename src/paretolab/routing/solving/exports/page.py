@@ -10,11 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from paretolab.geography import wrapped
 from paretolab.io.files import write_text
+from paretolab.io.lists import counted
 from paretolab.io.result_tables import Row
 from paretolab.routing.solving.exports.drawing import draw_front
 from paretolab.routing.solving.exports.layout import LEFT_OUT_COLOUR, colour, lay_out
 from paretolab.routing.solving.exports.tables import driven, front_rows
-from paretolab.routing.solving.exports.wording import Wording, as_markup_allows, counted
+from paretolab.routing.solving.exports.wording import Wording, as_markup_allows
 from paretolab.routing.solving.plan import Plan, Trip, shown
 
 _SIDE = 1000

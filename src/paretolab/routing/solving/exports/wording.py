@@ -3,6 +3,7 @@
 import math
 import re
 
+from paretolab.io.lists import counted
 from paretolab.routing.solving.plan import MINUTES, Plan, Stop, Trip, shown
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -11,10 +12,6 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 def as_markup_allows(text: object) -> str:
     """XML and HTML have no way to write most control characters."""
     return _NOT_IN_XML.sub("\ufffd", str(text))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 class Wording:
