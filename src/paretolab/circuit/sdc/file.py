@@ -7,7 +7,8 @@ from paretolab.io.text import check_file_size, read_text
 
 _MAX_BYTES = 5_000_000
 _TAKES_APART = re.compile(r"\b(?:lindex|llength|lsearch|lreplace|lassign|foreach)\s")
-_NESTS = re.compile(r"\[\s*list\s|\blappend\s|\{[^{}\[]*\{")
+_NESTS = re.compile(r"\[\s*list\s|\blappend\s|\{(?!\s*(?:set|if\b|foreach\b))[^{}\[]*\{")
+"""A list is built, or a brace opens inside braces that hold no script."""
 
 
 def sdc_text(source: str) -> str:
