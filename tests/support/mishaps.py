@@ -119,7 +119,8 @@ class Story:
         assert {name: shown.get(name) for name in expected} == expected, self.told
         for name in shown.keys() - expected.keys():  # it has left the config, but not the folder
             places = (f"results/{study}/runs/{name}", f"state/journals/{study}/{name}")
-            assert any((self.project.folder / place).exists() for place in places), self.told
+            is_here = any((self.project.folder / place).exists() for place in places)
+            assert is_here or shown[name]["status"] == "KILLED", self.told  # never finished
         assert [text for text in self.users_texts if not self.project.holds(text)] == [], self.told
 
     def _follow_advice(self, said):
