@@ -43,9 +43,8 @@ def curves(project, run):
 def test_every_trainer_resumes_to_the_same_files_as_one_mlflow_run(smoke, tmp_path, monkeypatch):
     project = Project(tmp_path / "work")
     project.config.write_text(yaml.safe_dump(SMOKE | {"checkpoint_interval_s": 0}))
-    for study in STUDIES:
-        datasets = f"results/{study}/dataset"
-        shutil.copytree(smoke.folder / datasets, project.folder / datasets)
+    for datasets in smoke.folder.glob("results/*/dataset"):
+        shutil.copytree(datasets, project.folder / datasets.relative_to(smoke.folder))
     arguments = ["run", "config.yaml", "-j2", "--", *(run.manifest for run in RUNS)]
 
     (tmp_path / "sitecustomize.py").write_text(KILLER)
