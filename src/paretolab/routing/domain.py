@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pydantic import model_validator
 
 from paretolab.errors import InputError
+from paretolab.io.lists import counted
 from paretolab.routing import methods
 from paretolab.routing.file_cases.survey import check_files
 from paretolab.routing.methods import Heuristic, ModelMethod, RoutingMethod
@@ -56,7 +57,7 @@ class Routing(Domain):
 
     def describe(self) -> str:
         count = len(self.test.files)
-        files = f", and test on {count} file{'s' * (count > 1)} of your own" * bool(count)
+        files = f", and test on {counted(count, 'file')} of your own" * bool(count)
         return self.problem.describe() + files
 
     def check(self, method: Method) -> None:

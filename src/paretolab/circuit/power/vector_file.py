@@ -20,6 +20,7 @@ from paretolab.circuit.power.literals import bits_of
 from paretolab.circuit.problem import Datapath
 from paretolab.circuit.source.module import Port
 from paretolab.errors import InputError
+from paretolab.io.lists import counted
 from paretolab.io.sources import locate
 from paretolab.io.tables.header import Header, NoHeader, find_header, listed
 from paretolab.io.tables.reader import MAX_BYTES, open_sheets
@@ -75,7 +76,7 @@ def read_vectors(source: str, problem: Datapath) -> VectorFile:
             blocks.append(block)
     if count < (needed := problem.latency + 2):
         raise InputError(
-            f"{header.place}: the table has {count} row{'s' * (count != 1)} of values. Power comes "
+            f"{header.place}: the table has {counted(count, 'row')} of values. Power comes "
             f"from the changes between cycles, so it needs {needed} or more, and better 1,000."
         )
     lines, columns = np.concatenate([block.lines for block in blocks]), []

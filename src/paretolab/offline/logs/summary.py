@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paretolab.io.lists import abridged
+from paretolab.io.lists import abridged, counted
 from paretolab.offline.logs.log import Log
 from paretolab.offline.logs.naming import missing_counts
 from paretolab.ope.diagnostics import missing_action_warnings
@@ -74,7 +74,7 @@ def as_text(summary: Mapping[str, Any]) -> str:
         rows.pop(key) for key in ("action_names", "state_columns", "action_columns", "notes")
     )
     if rows.pop("action_type") == "continuous":
-        rows["actions"] = f"continuous, in {len(action)} dimension{'s' * (len(action) > 1)}"
+        rows["actions"] = f"continuous, in {counted(len(action), 'dimension')}"
         del rows["action_counts"]
     lines = [f"{key.replace('_', ' '):<22}{shown(value)}" for key, value in rows.items()]
     lines += _listing("state", [(column["name"], _told(column)) for column in state])
@@ -82,7 +82,7 @@ def as_text(summary: Mapping[str, Any]) -> str:
     if not names:
         lines += _listing("action", [(column["name"], _told(column)) for column in action])
     elif title != "action (action)" or names != list(map(str, range(len(names)))):
-        counts = (f"{count:,} step{'s' * (count != 1)}" for count in summary["action_counts"])
+        counts = (counted(count, "step") for count in summary["action_counts"])
         lines += _listing(title.removesuffix(" (action)"), list(zip(names, counts, strict=True)))
     return "\n".join(lines + [f"Note: {note}" for note in notes])
 
