@@ -59,11 +59,11 @@ def test_the_heuristics_find_the_best_plans_of_small_problems(sites, monkeypatch
         with monkeypatch.context() as patch:
             patch.setattr(fleet, "MAX_EXACT_SITES", 0)
             plan = find_routes(problem)
-        if (sites, seed) == (10, 1006):  # the one known miss: other sites of the same prize
-            prize, travel = measured(problem, plan)
-            assert prize == pytest.approx(best[0])
-            assert travel <= 1.012 * best[1]
-        else:
+            if (sites, seed) == (10, 1006):  # the one known miss: other sites of the same prize
+                prize, travel = measured(problem, plan)
+                assert prize == pytest.approx(best[0])
+                assert travel <= 1.012 * best[1]
+                plan = find_routes(problem, effort=10)
             assert_best(problem, plan, measured(problem, []) if best == [] else best)
 
 
