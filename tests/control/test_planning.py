@@ -96,7 +96,7 @@ def test_bad_import_is_named_with_its_line_and_a_mended_one_is_imported_afresh()
     assert plan(DIAL | {"env": "mended:Dial"}).tasks
 
 
-@pytest.mark.parametrize("name", ["Unseeded", "Sharing"])
+@pytest.mark.parametrize("name", ["Unseeded", "RightAtFirst", "Sharing"])
 def test_environment_that_does_not_replay_gets_a_note(name):
     tasks = plan(DIAL | {"env": f"control_envs:{name}", "check": False}).tasks
     assert "do not give the same episode" in " ".join(tasks["report/s"].settings["notes"])

@@ -111,6 +111,13 @@ class Unseeded(Dial):
         return self._show(), {}
 
 
+class RightAtFirst(Dial):
+    """It ignores its seed, but for the first that is tried: as if by chance, that one replays."""
+
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=seed if seed == 1 else next(_calls))
+
+
 class Outside(Dial):
     def reset(self, *, seed=None, options=None):
         return super().reset(seed=seed)[0] + 50, {}

@@ -32,6 +32,7 @@ from paretolab.io.sources import locate
 from paretolab.study.loading import blaming
 
 _TRIED_STEPS = 30
+_TRIED_EPISODES = 10
 _SKIP = "Correct it, or set `check: false` in the problem to go on regardless."
 _REPEATABLE = "Draw only from `self.np_random`, and set all state in `reset`."
 
@@ -150,7 +151,7 @@ def _run_checker(env: Env) -> None:
 def _diagnosis(env: Env) -> str:
     """The cause of the commonest failures, which the checker does not give."""
     with suppress(Exception):
-        first, again = (list(_episode(env, 1, 3)) for _ in range(2))
+        first, again = _openings(env), _openings(env)
         for observation, *_ in first:
             if found := misfit(env.observation_space, observation):
                 return f"Here {found}."
@@ -180,6 +181,11 @@ def _episode(env: Env, seed: int, steps: int) -> Iterator[tuple[Any, ...]]:
             return
 
 
+def _openings(env: Env) -> list[tuple[Any, ...]]:
+    """The first steps of several episodes. With few states, one episode can repeat by chance."""
+    return [step for seed in range(1, _TRIED_EPISODES + 1) for step in _episode(env, seed, 3)]
+
+
 def _same(one: Any, other: Any) -> bool:
     return bool(data_equivalence(one, other, exact=True))
 
@@ -192,7 +198,7 @@ def _replays(env: Env, twin: Env) -> bool:
     for step in _episode(twin, 1, _TRIED_STEPS):
         replayed.append(step)
         env.reset(seed=2)
-    return _same(recorded, replayed)
+    return _same(recorded, replayed) and _same(_openings(env), _openings(twin))
 
 
 def _try_episode(
