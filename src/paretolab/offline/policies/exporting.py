@@ -32,8 +32,10 @@ def export_policy(
         whose = "the policy's own file" if path.samefile(source) else "part of a run's results"
         raise InputError(f"{path}: it is {whose}. Give another name to write to.")
     network = None if is_onnx(source) else _network(source)
-    made_greedy = greedy and isinstance(network, NetworkPolicy) and not network.greedy
-    content = _copied(source, greedy) if network is None else _converted(network, greedy)
+    made_greedy = False
+    if greedy and isinstance(network, NetworkPolicy) and not network.greedy:
+        network, made_greedy = replace(network, greedy=True), True
+    content = _copied(source, greedy) if network is None else as_onnx(network)
     with writing(path), replacing(path) as temporary:
         temporary.write_bytes(content)
     return Export.of(path, source, made_greedy)
@@ -45,12 +47,6 @@ def _copied(source: Path, greedy: bool) -> bytes:
         raise InputError(f"{source}: it is exported already. For --greedy, give its run or study.")
     with reading(source):
         return source.read_bytes()
-
-
-def _converted(network: NetworkPolicy | ContinuousNetworkPolicy, greedy: bool) -> bytes:
-    if greedy and isinstance(network, NetworkPolicy):
-        network = replace(network, greedy=True)
-    return as_onnx(network)
 
 
 def _network(source: Path) -> NetworkPolicy | ContinuousNetworkPolicy:
