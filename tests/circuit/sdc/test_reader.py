@@ -152,6 +152,9 @@ def test_a_damaged_file_is_read_or_refused(at, cut, added):
         ("foreach port {a b} {set_load 1 [get_ports {$port}]}", 1),
         ("set groups [list [all_inputs] [all_outputs]]\nset_load 1 [lindex $groups 1]", 3),
         ("foreach row {\n {a 1}\n {b 2}\n} {set_input_delay 1 [lindex $row 0]}", 3),
+        ("set groups {setpoint {a b}}\nset_load 1 [lindex $groups 1]", 3),
+        ("set groups {set_n {a b}}\nset_load 1 [lindex $groups 1]", 3),
+        ("foreach delay {1 2} {set_input_delay $delay {a b}}", 1),
     ],
 )
 def test_stored_work_is_redone_only_if_flat_lists_could_misread_its_file(tmp_path, text, revision):

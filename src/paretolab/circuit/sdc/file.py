@@ -7,7 +7,8 @@ from paretolab.io.text import check_file_size, read_text
 
 _MAX_BYTES = 5_000_000
 _TAKES_APART = re.compile(r"\b(?:lindex|llength|lsearch|lreplace|lassign|foreach)\s")
-_NESTS = re.compile(r"\[\s*list\s|\blappend\s|\{(?!\s*(?:set|if\b|foreach\b))[^{}\[]*\{")
+_COMMAND = r"(?:if|foreach|set|set_(?:input|output|load|driv|max|clock|false|multicycle)\w*)\s"
+_NESTS = re.compile(rf"\[\s*list\s|\blappend\s|\{{(?!\s*{_COMMAND})[^{{}}\[]*\{{")
 """A list is built, or a brace opens inside braces that hold no script."""
 
 
@@ -17,4 +18,5 @@ def sdc_text(source: str) -> str:
 
 
 def may_use_nested_lists(text: str) -> bool:
+    """Planning has no ports to run the script on. A doubt counts as yes, which costs a rerun."""
     return bool(_TAKES_APART.search(text) and _NESTS.search(text))
