@@ -5,6 +5,7 @@ keeps the heartbeats, and records how the child ended, even if it ended without 
 """
 
 import faulthandler
+import gc
 import logging
 import multiprocessing
 import os
@@ -200,6 +201,8 @@ def _run(
     crash: str = "",
 ) -> int:
     faulthandler.enable()
+    # At Python's 10, full collections during the imports take a tenth of a short job's time.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("paretolab").setLevel(logging.INFO)
     fix_threads(plan.tasks[job.key].threads)
