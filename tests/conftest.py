@@ -1,4 +1,6 @@
+import gc
 import os
+import random
 import shutil
 import sys
 from contextlib import chdir
@@ -13,6 +15,7 @@ from project import Project
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+gc.set_threshold(*gc.get_threshold()[:2], 100)  # fewer full collections, as in a job
 # Tests run side by side, each on one thread.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
@@ -36,6 +39,15 @@ def pytest_collection_modifyitems(items):
         return item.path.name not in longest, folder not in without_kernels
 
     items.sort(key=place)
+
+
+def pytest_runtest_setup():
+    """A test draws the same from the global generators, whichever tests came before it."""
+    random.seed(0)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
 
 
 def missing(reason):
