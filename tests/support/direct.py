@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
@@ -35,6 +36,15 @@ def _skip_pictures():
     from matplotlib.figure import Figure
 
     Figure.savefig = lambda _, path, **__: Path(path).write_bytes(b"a picture")
+
+
+def load_libraries():
+    """A `prepare` for real domains, whose jobs would each spend seconds on this. Pictures stay."""
+    import numba
+
+    for name in ("torch", "scipy.stats", "gymnasium", "matplotlib.backends.backend_pdf"):
+        import_module(name)
+    numba.njit(lambda: 0)()
 
 
 def run(project, status=0, forced=(), killed_at=0, prepare=_skip_pictures):

@@ -3,8 +3,10 @@
 import itertools
 import json
 import math
+import shutil
 import signal
 
+import direct
 import pytest
 from project import Project
 
@@ -25,10 +27,17 @@ STUDIES = check_config(read_yaml(SMOKE), SMOKE.name).studies
 RUNS = [Job.of_run(n, method, s.seeds[0]) for n, s in STUDIES.items() for method in s.methods]
 
 
-@pytest.fixture(scope="module")
-def smoke(tmp_path_factory):
+@pytest.fixture(
+    scope="module", params=["direct", pytest.param("snakemake", marks=pytest.mark.slow)]
+)
+def smoke(request, tmp_path_factory, _empty_database):
     project = Project(tmp_path_factory.mktemp("smoke"))
-    project.paretolab("run", "smoke", "-j2")
+    if request.param == "snakemake":
+        project.paretolab("run", "smoke", "-j2")
+    else:
+        shutil.copy(SMOKE, project.config)
+        shutil.copy(_empty_database, project.folder)
+        direct.run(project, prepare=direct.load_libraries)
     return project
 
 

@@ -1,8 +1,9 @@
-"""From a user's log to one policy and its report, through the workflow."""
+"""From a user's log to one policy and its report."""
 
 import csv
 import json
 
+import direct
 import numpy as np
 import pytest
 import yaml
@@ -29,8 +30,8 @@ def study(tmp_path_factory):
         "discount": 0.9,
         "methods": [{"name": "sac", **SAC, "steps": 400, "checkpoints": [1]}],
     }
-    (project.folder / "own.yaml").write_text(yaml.dump({"tracking": "none", "studies": [entry]}))
-    project.paretolab("run", "own.yaml", "-j1")
+    project.config.write_text(yaml.dump({"tracking": "none", "studies": [entry]}))
+    direct.run(project, prepare=direct.load_libraries)
     return project.folder / "results/chain"
 
 
